@@ -1,0 +1,1 @@
+"""Progress while a spider runs, and its results when it closes."""

@@ -1,0 +1,1 @@
+"""How a request reaches a host: libcurl, DNS, the address guard and flow control."""

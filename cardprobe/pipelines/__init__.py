@@ -1,0 +1,1 @@
+"""Items are classed, then recorded."""

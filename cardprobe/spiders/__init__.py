@@ -1,0 +1,1 @@
+"""Spiders only turn steps into requests and replies into items."""
