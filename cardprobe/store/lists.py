@@ -1,0 +1,173 @@
+"""Lists of domains, endpoint URLs and opt-outs, read as a stream. Repeats are left in."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardprobe.store.table import (
+    Header,
+    like_a_name,
+    loose_cells,
+    read_table,
+    tidy,
+    uncommented,
+)
+from cardprobe.store.textfile import Complaints, Report
+from cardprobe.store.typed import has_scheme, typed_domain, typed_entry, typed_url
+from cardprobe.text import printable
+
+_DOMAIN_COLUMNS = ("domain", "domainname", "hostname", "host", "site", "website", "origin", "url")
+_URL_COLUMNS = ("endpoint", "url", "uri", "link", "address", "server", "host", "domain")
+_ENTRY_COLUMNS = (*_DOMAIN_COLUMNS, "endpoint", "entry")
+
+_RANK_COLUMN = re.compile(r"rank|^(?:rang|position|pos|platz|no|nr)\.?$")
+_RANK = re.compile(r"#?([0-9]{1,3}(?:[,.'\u2019\s][0-9]{3}){1,3}|[0-9]{1,12})(?:[.,]0{1,2}|\.)?")
+_LIST_MARKER = re.compile(r"(?:([0-9]{1,9})[.):]?|[-*\u2022])\s+(?=\S+$)")
+# A line that needs no normalising, as nearly every line of a published ranking is.
+_CLEAN_LINE = re.compile(
+    r"(?:([0-9]{1,9}),)?(?=.{1,253}$)((?:[a-z0-9-]{1,63}+\.)++[a-z][a-z0-9-]{0,62}+)"
+)
+_ENTRY_SEPARATOR = re.compile(r"[,;|]")
+_E_MAIL = re.compile(r"[^/]*@")
+
+
+@dataclass(frozen=True, slots=True)
+class ListedDomain:
+    domain: str
+    rank: int | None
+
+
+def read_domains(path: Path, report: Report) -> Iterator[ListedDomain]:
+    complaints = Complaints(path, report)
+    table = read_table(path, complaints, _DOMAIN_COLUMNS, typed_domain)
+    header = table.header
+    rank_column = _rank_column(header) if header else None
+    rank_is_first = header is None or (rank_column, header.columns[0]) == (0, 1)
+    found = False
+    for number, text in table.rows:
+        clean = _CLEAN_LINE.fullmatch(text)
+        if clean and (rank_is_first or not clean[1]):
+            found = True
+            yield ListedDomain(clean[2], int(clean[1]) if clean[1] else None)
+            continue
+        cells = header.cells(text) if header else []
+        if header and header.delimiter and len(cells) > max(1, header.columns[0]):
+            domain = typed_domain(cells[header.columns[0]])
+            rank = _rank(cells, rank_column)
+        else:
+            cells = _unlabelled_cells(text)
+            domain = _first_value(cells, typed_domain)
+            rank = _rank(cells, 0)
+            if domain and _several_domains(cells):
+                complaints.add(number, "several domains on one line; only the first is read")
+        if domain:
+            found = True
+            yield ListedDomain(domain, rank)
+        else:
+            complaints.add(number, f"not a domain: {printable(text, 80)}")
+    if not found:
+        raise complaints.nothing_usable("no domains in it")
+
+
+def read_urls(path: Path, report: Report) -> Iterator[str]:
+    complaints = Complaints(path, report)
+    table = read_table(path, complaints, _URL_COLUMNS, typed_url)
+    found = False
+    for number, text in table.rows:
+        if url := _url_in(text, table.header):
+            found = True
+            yield url
+        else:
+            complaints.add(number, f"not an http or https URL: {printable(text, 80)}")
+    if not found:
+        raise complaints.nothing_usable("no URLs in it")
+
+
+def read_entries(path: Path, report: Report) -> Iterator[str]:
+    """Opt-outs. To miss one is worse than to take one too many, so doubt means yes."""
+    complaints = Complaints(path, report)
+    # A single word at the top could be a mistyped entry, so it is not taken for a title.
+    table = read_table(path, complaints, _ENTRY_COLUMNS, _first_entry, one_word_titles=False)
+    for number, text in table.rows:
+        cells = _entry_cells(text, table.header)
+        words = [word for cell in cells for word in _entry_words(cell)]
+        entries = {word: typed_entry(word) for word in words}
+        yield from dict.fromkeys(filter(None, entries.values()))
+        refused = [word for word, entry in entries.items() if not entry and _meant_as_value(word)]
+        for typed in refused if any(entries.values()) else [text]:
+            complaints.add(number, f"not a host, domain or URL: {printable(typed, 80)}")
+
+
+def _rank_column(header: Header) -> int | None:
+    named = (column for column, name in enumerate(header.names) if _RANK_COLUMN.search(name))
+    return next(named, None if header.named else 0)
+
+
+def _rank(cells: list[str], column: int | None) -> int | None:
+    if column is None or column >= len(cells) or not (rank := _RANK.fullmatch(cells[column])):
+        return None
+    return int(re.sub(r"\D", "", rank[1]))
+
+
+def _unlabelled_cells(text: str) -> list[str]:
+    line = tidy(text)
+    if marker := _LIST_MARKER.match(line):
+        return [marker[1] or "", *loose_cells(line[marker.end() :])]
+    return loose_cells(text)
+
+
+def _first_value(cells: list[str], parse: Callable[[str], str | None]) -> str | None:
+    for cell in cells:
+        value = parse(cell)
+        # A mistyped value is to be reported, not replaced by one from a later column.
+        if value or (_meant_as_value(cell) and " " not in cell):
+            return value
+    return None
+
+
+def _meant_as_value(text: str) -> bool:
+    return like_a_name(text) and not _E_MAIL.match(text)
+
+
+def _several_domains(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return len(filled) > 1 and all("/" not in cell and typed_domain(cell) for cell in filled)
+
+
+def _url_in(text: str, header: Header | None) -> str | None:
+    if header and header.delimiter:
+        cells = header.cells(text)
+        if len(cells) > max(1, header.columns[0]):
+            return typed_url(cells[header.columns[0]])
+    # Commas and semicolons are legal in a URL, so a line is split only if it is not one. Those at
+    # its end are a spreadsheet's empty cells.
+    line = tidy(text).rstrip(",;")
+    if '"' not in line and (url := typed_url(line)):
+        return url
+    cells = _unlabelled_cells(text)
+    return _first_value([cell for cell in cells if has_scheme(cell)] or cells, typed_url)
+
+
+def _entry_cells(text: str, header: Header | None) -> list[str]:
+    if header and header.named and header.delimiter:
+        cells = header.cells(text)
+        chosen = [cells[column] for column in header.columns if column < len(cells)]
+        if any(chosen):
+            # An unquoted list in one cell spills into the next ones.
+            return chosen if len(cells) <= len(header.names) else cells
+    return [uncommented(text)]
+
+
+def _entry_words(cell: str) -> Iterator[str]:
+    for word in cell.replace('"', " ").split():
+        word = tidy(word.strip(",;|"))
+        pieces = [tidy(piece) for piece in _ENTRY_SEPARATOR.split(word)]
+        # Whether a comma ends a URL or is part of it can't be told, so both readings are taken.
+        if len(pieces) > 1 and typed_entry(word):
+            yield word
+        yield from pieces
+
+
+def _first_entry(cell: str) -> str | None:
+    return next(filter(None, map(typed_entry, _entry_words(cell))), None)

@@ -1,0 +1,145 @@
+"""reading.csv, which cardprobe and a person both write.
+
+The columns of results are ours. Notes, other columns and other rows are theirs, and pass through a
+rewrite unchanged. A file that can't be understood is not rewritten.
+"""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from cardprobe.store.atomic import write_whole
+from cardprobe.store.textfile import read_text, refusal
+from cardprobe.store.typed import typed_domain
+from cardprobe.text import spreadsheet_cell
+
+_DELIMITERS = ",;\t|"
+_SEPARATOR_HINT = re.compile(r'\A"?sep=."?[,;\t]*(?=[\r\n])')
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """Every row is as wide as `names`."""
+
+    names: list[str]
+    rows: list[list[str]]
+
+    def column(self, name: str) -> int | None:
+        return _column(self.names, name)
+
+    def cell(self, row: list[str], name: str) -> str:
+        column = self.column(name)
+        return "" if column is None else row[column]
+
+    def domain(self, row: list[str]) -> str:
+        return _domain_key(self.cell(row, "domain"))
+
+
+def read_notes(path: Path) -> dict[str, str]:
+    """Each domain's note. Those of several rows for one domain are joined."""
+    sheet = _read_sheet(path)
+    notes: dict[str, list[str]] = defaultdict(list)
+    for row in sheet.rows:
+        note = sheet.cell(row, "note")
+        if note.strip() and (domain := sheet.domain(row)):
+            notes[domain].append(note)
+    return {domain: "\n".join(dict.fromkeys(texts)) for domain, texts in notes.items()}
+
+
+def write_reading_sheet(path: Path, rows: Iterable[Mapping[str, str]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(_merged(list(rows), _read_sheet(path)))
+    write_whole(path, [text.getvalue().encode()])
+
+
+def _merged(results: list[Mapping[str, str]], old: _Sheet) -> Iterator[list[str]]:
+    keys = (key for result in results for key in result if key != "note")
+    ours = list(dict.fromkeys(["domain", *keys]))
+    known = [old.column(name) for name in [*ours, "note"]]
+    added = [column for column in range(len(old.names)) if column not in known]
+    yield [*ours, "note", *(old.names[column] for column in added)]
+
+    old_rows = {
+        place: ["" if column is None else row[column] for column in [*known, *added]]
+        for place, row in enumerate(old.rows)
+    }
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, row in old_rows.items():
+        places[_domain_key(row[0])].append(place)
+
+    for result in results:
+        cells = [spreadsheet_cell(result.get(name, "")) for name in ours]
+        # Where a person added a row for the same domain, ours is the one most like the new one.
+        likeness = {
+            place: sum(map(str.__eq__, cells, old_rows[place]))
+            for place in places[_domain_key(cells[0])]
+            if place in old_rows
+        }
+        if likeness:
+            yield cells + old_rows.pop(max(likeness, key=likeness.__getitem__))[len(ours) :]
+        else:
+            yield cells + [""] * (1 + len(added))
+    yield from old_rows.values()
+
+
+def _read_sheet(path: Path) -> _Sheet:
+    text = _SEPARATOR_HINT.sub("", "".join(read_text(path))) if path.exists() else ""
+    if not text.strip():
+        return _Sheet([], [])
+    delimiter = max(_DELIMITERS, key=lambda delimiter: _header_width(text, delimiter))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    try:
+        rows = [row for row in reader if any(cell.strip() for cell in row)]
+    except csv.Error as error:
+        cause = f"line {reader.line_num} is not valid CSV ({error})"
+        raise refusal(path, f"{cause}; mend the file or move it away") from None
+    names = _header(rows)
+    if not names:
+        raise refusal(path, "no column is named domain; mend the file or move it away")
+    rows = [row for row in rows if row != names]
+    if _column(names, "note") == len(names) - 1:
+        # A note typed in a text editor has no quotes to hold it together.
+        last = len(names) - 1
+        rows = [[*row[:last], delimiter.join(_trimmed(row[last:]))] for row in rows]
+    width = max(map(len, [names, *rows]))
+    names, *rows = (row + [""] * (width - len(row)) for row in [names, *rows])
+    return _Sheet(names, rows)
+
+
+def _header(rows: Iterable[list[str]]) -> list[str]:
+    """Not always the first row: there may be a title, and sorting can move it anywhere."""
+    candidates = list(islice((row for row in rows if _column(row, "domain") is not None), 10))
+    return max(candidates, key=lambda row: _column(row, "note") is not None, default=[])
+
+
+def _header_width(text: str, delimiter: str) -> int:
+    lines = (line for line in io.StringIO(text, newline="") if "domain" in line.casefold())
+    return len(_header(line.replace('"', "").split(delimiter) for line in lines))
+
+
+def _column(names: list[str], wanted: str) -> int | None:
+    if wanted in names:
+        return names.index(wanted)
+    folded = [_folded(name) for name in names]
+    return folded.index(_folded(wanted)) if _folded(wanted) in folded else None
+
+
+def _folded(name: str) -> str:
+    name = re.sub(r"[\s_\ufeff-]", "", name.casefold())
+    return "note" if name == "notes" else name
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells = cells[:-1]
+    return cells
+
+
+def _domain_key(cell: str) -> str:
+    typed = cell.strip().removeprefix("'")
+    return typed_domain(typed) or typed

@@ -1,0 +1,151 @@
+"""Cards that an earlier scan saved: a folder, one card, or JSON lines.
+
+A card is never repaired or left out for being broken. The rule counts it as unreadable.
+"""
+
+import base64
+import json
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from cardprobe.errors import InputError
+from cardprobe.jsontext import Json
+from cardprobe.rule.card import MAX_CARD_BYTES, SavedCard
+from cardprobe.store.json_records import read_records
+from cardprobe.store.textfile import Complaints, Report, refusal
+from cardprobe.store.typed import typed_domain
+from cardprobe.text import printable
+
+_SUFFIX = ".json"
+_MAX_DOMAIN_LENGTH = 255 - len(_SUFFIX)
+# One byte over is enough for the rule to refuse the card.
+_KEPT_BYTES = MAX_CARD_BYTES + 1
+_CONTENT_KEYS = ("body", "body_base64", "card")
+
+_Placed = tuple[Path, int | None, SavedCard]
+
+
+class _NoCard(ValueError):
+    pass
+
+
+def read_saved_cards(path: Path, report: Report) -> Iterator[SavedCard]:
+    """In the order of the file, or of the names in the folder. Raises InputError."""
+    complaints = Complaints(path, report)
+    seen: set[str] = set()
+    for file, line, card in _cards_at(path, complaints):
+        if card.domain in seen:
+            complaints.add(line, f"a second card for {card.domain}; the first is used", file)
+        else:
+            seen.add(card.domain)
+            yield card
+    if not seen:
+        raise complaints.nothing_usable(
+            'no cards; give <domain>.json files, or JSON lines with "domain" and "body" or "card"'
+        )
+
+
+def _cards_at(path: Path, complaints: Complaints) -> Iterator[_Placed]:
+    try:
+        if path.is_dir():
+            names = sorted(file.name for file in path.iterdir() if not file.name.startswith("."))
+            return _from_files((path / name for name in names), complaints)
+        if _is_one_card(path):
+            return _from_files([path], complaints)
+    except OSError as error:
+        raise refusal(path, error) from None
+    return _from_records(path, complaints)
+
+
+def _is_one_card(path: Path) -> bool:
+    if path.suffix.lower() != _SUFFIX or not typed_domain(path.stem) or not path.is_file():
+        return False
+    # A name such as scan.october.json reads as a domain too.
+    try:
+        _, first = next(read_records(path, Complaints(path, lambda _: None)), (0, None))
+    except InputError:
+        return True
+    keys = first.keys() if isinstance(first, dict) else set()
+    return "domain" not in keys or keys.isdisjoint((*_CONTENT_KEYS, "found"))
+
+
+def _from_files(files: Iterable[Path], complaints: Complaints) -> Iterator[_Placed]:
+    for file in files:
+        if file.suffix.lower() == _SUFFIX:
+            try:
+                domain = _domain(file.stem)
+            except _NoCard:
+                complaints.add(None, "the name is not <domain>.json", file)
+            else:
+                yield file, None, SavedCard(domain, _bytes_of(file))
+        elif _SUFFIX in file.name.lower():  # such as the .txt that Notepad adds
+            complaints.add(None, "the name is not <domain>.json", file)
+
+
+def _bytes_of(file: Path) -> bytes:
+    try:
+        if not stat.S_ISREG(file.stat().st_mode):  # opening a pipe could wait for ever
+            raise refusal(file, "not a regular file")
+        with file.open("rb") as stream:
+            return stream.read(_KEPT_BYTES)
+    except OSError as error:
+        raise refusal(file, error) from None
+
+
+def _from_records(path: Path, complaints: Complaints) -> Iterator[_Placed]:
+    for line, record in read_records(path, complaints):
+        if not isinstance(record, dict):
+            complaints.add(line, "not a JSON object")
+            continue
+        if record.get("found", True) in (False, None):
+            continue
+        try:
+            domain, body = _domain(record.get("domain")), _body(record)[:_KEPT_BYTES]
+        except _NoCard as error:
+            complaints.add(line, str(error))
+            continue
+        url, final_url = (_url(record, key, line, complaints) for key in ("url", "final_url"))
+        yield path, line, SavedCard(domain, body, url, final_url)
+
+
+def _domain(typed: Any) -> str:
+    if not isinstance(typed, str):
+        raise _NoCard('"domain" is missing or not text')
+    domain = typed_domain(typed.strip())
+    if domain is None:
+        raise _NoCard(f"not a domain: {printable(typed, 80)}")
+    if len(domain) > _MAX_DOMAIN_LENGTH:
+        raise _NoCard(f"too long for a file name: {printable(domain, 80)}")
+    return domain
+
+
+def _body(record: Json) -> bytes:
+    body, encoded = record.get("body"), record.get("body_base64")
+    if encoded:
+        try:
+            return base64.b64decode("".join(str.split(encoded)), validate=True)
+        except (TypeError, ValueError):
+            raise _NoCard('"body_base64" is not base64') from None
+    if isinstance(body, str):
+        # A lone surrogate stands for bytes that were not UTF-8, and so must the result.
+        return body.encode(errors="surrogatepass")
+    if "card" in record:
+        text = json.dumps(record["card"], ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        # Here it came from a JSON escape, and goes back to being one.
+        return text.encode(errors="backslashreplace")
+    if encoded == "":
+        return b""
+    if body is not None:
+        raise _NoCard('"body" is not text; a parsed card goes under "card"')
+    raise _NoCard('no "body", "body_base64" or "card"')
+
+
+def _url(record: Json, key: str, line: int, complaints: Complaints) -> str | None:
+    url = record.get(key)
+    if isinstance(url, str) and url.strip().isprintable():
+        return url.strip() or None
+    if url is not None:
+        complaints.add(line, f'"{key}" is not a URL; the card is used without it')
+    return None
