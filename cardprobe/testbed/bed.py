@@ -111,7 +111,7 @@ class Testbed:
         if not self._ports:
             return
         released = self._release()
-        task = asyncio.current_task()
+        task = _current_task()
         await (released.asFuture(task.get_loop()) if task else released)
 
     async def __aenter__(self) -> Self:
@@ -136,3 +136,10 @@ class Testbed:
         if request.host == archive.HOST and request.host not in self._scripts:
             return answer_from(self.archive.route_for(request), request)
         return self._scripts.get(request.host, self._default_script).answer(request)
+
+
+def _current_task() -> asyncio.Task[Any] | None:
+    try:
+        return asyncio.current_task()
+    except RuntimeError:  # the loop has not been started yet
+        return None

@@ -15,7 +15,7 @@ What it sends:
 
     status    200 if left out. Null sends nothing, then hangs up unless `hold` is set.
     headers   A list of values repeats the header. Giving Content-Length or Transfer-Encoding
-              turns the automatic framing off, so that a host can lie.
+              turns the automatic framing off, so that a host can lie; it then hangs up.
     chunks    The body, in separate writes: text, {"repeat", "times"} or {"base64"}.
     encoding  "gzip" compresses the body.
     raw       The chunks are the whole response, status line included. Then the host hangs up.
