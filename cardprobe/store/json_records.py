@@ -15,7 +15,10 @@ from cardprobe.store.textfile import Complaints, numbered_lines, read_text
 MAX_RECORD_BYTES = 8 * MAX_CARD_BYTES
 
 _KEPT_DEPTH = 2 * MAX_CARD_DEPTH
-_SPANS_LINES = re.compile(r'\s*(?:\[\s*[{\]]|\[[ \t]*[\r\n]|\{[ \t]*[\r\n]\s*")')
+_COMMENT_STARTS = ("#", "//", "```")
+_SPANS_LINES = re.compile(
+    r'(?:\s|(?:#|//|```)[^\r\n]*+)*+(?:\[\s*[{\]]|\[[ \t]*[\r\n]|\{[ \t]*[\r\n]\s*")'
+)
 _TOKEN = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+(?:"|(?P<unfinished>\\?)\Z)?|[\[\]{}]|[^\s,"\[\]{}]++')
 _PIECE_OF_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -31,7 +34,7 @@ def read_records(path: Path, complaints: Complaints) -> Iterator[tuple[int, Any]
         texts = numbered_lines(chunks, MAX_RECORD_BYTES, complaints)
     for number, text in texts:
         text = text.lstrip("\ufeff").strip().removesuffix(",")
-        if not text or text.startswith(("#", "//")):
+        if not text or text.startswith(_COMMENT_STARTS):
             continue
         try:
             record = _parse(text)
@@ -43,7 +46,7 @@ def read_records(path: Path, complaints: Complaints) -> Iterator[tuple[int, Any]
 
 def _parse(text: str) -> Any:
     try:
-        return parse_json(text)
+        return parse_json(text, _KEPT_DEPTH)
     except TooDeep:
         return parse_json(_pruned(text))
 
@@ -70,6 +73,8 @@ def _objects(chunks: Iterable[str], complaints: Complaints) -> Iterator[tuple[in
     first_line = stray_line = depth = size = 0
     parts: list[str] = []
     for line, piece, tokens in _tokenised(chunks):
+        if depth == 0 and piece.lstrip().startswith(_COMMENT_STARTS):
+            continue
         start = 0
         for char, offset in tokens:
             if depth == 0 and char == "{":

@@ -14,7 +14,14 @@ from cardprobe.store.table import (
     uncommented,
 )
 from cardprobe.store.textfile import Complaints, Report
-from cardprobe.store.typed import has_scheme, typed_domain, typed_entry, typed_url
+from cardprobe.store.typed import (
+    CLEAN_DOMAIN,
+    MAX_DOMAIN_LENGTH,
+    has_scheme,
+    typed_domain,
+    typed_entry,
+    typed_url,
+)
 from cardprobe.text import printable
 
 _DOMAIN_COLUMNS = ("domain", "domainname", "hostname", "host", "site", "website", "origin", "url")
@@ -22,12 +29,10 @@ _URL_COLUMNS = ("endpoint", "url", "uri", "link", "address", "server", "host", "
 _ENTRY_COLUMNS = (*_DOMAIN_COLUMNS, "endpoint", "entry")
 
 _RANK_COLUMN = re.compile(r"rank|^(?:rang|position|pos|platz|no|nr)\.?$")
-_RANK = re.compile(r"#?([0-9]{1,3}(?:[,.'\u2019\s][0-9]{3}){1,3}|[0-9]{1,12})(?:[.,]0{1,2}|\.)?")
-_LIST_MARKER = re.compile(r"(?:([0-9]{1,9})[.):]?|[-*\u2022])\s+(?=\S+$)")
-# A line that needs no normalising, as nearly every line of a published ranking is.
-_CLEAN_LINE = re.compile(
-    r"(?:([0-9]{1,9}),)?(?=.{1,253}$)((?:[a-z0-9-]{1,63}+\.)++[a-z][a-z0-9-]{0,62}+)"
-)
+_RANK = re.compile(r"#?(\d{1,3}(?:[,.'\u2019\s]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2}|\.)?")
+_LIST_MARKER = re.compile(r"(?:([0-9]{1,9})[.):]?|[-*\u2022])\s+(?![0-9]{3}[,;])(?=\S+$)")
+# Nearly every line of a published ranking is like this.
+_CLEAN_LINE = re.compile(rf"(?:([0-9]{{1,9}}+),)?({CLEAN_DOMAIN.pattern})")
 _ENTRY_SEPARATOR = re.compile(r"[,;|]")
 _E_MAIL = re.compile(r"[^/]*@")
 
@@ -47,7 +52,7 @@ def read_domains(path: Path, report: Report) -> Iterator[ListedDomain]:
     found = False
     for number, text in table.rows:
         clean = _CLEAN_LINE.fullmatch(text)
-        if clean and (rank_is_first or not clean[1]):
+        if clean and len(text) <= MAX_DOMAIN_LENGTH and (rank_is_first or not clean[1]):
             found = True
             yield ListedDomain(clean[2], int(clean[1]) if clean[1] else None)
             continue
@@ -87,8 +92,7 @@ def read_urls(path: Path, report: Report) -> Iterator[str]:
 def read_entries(path: Path, report: Report) -> Iterator[str]:
     """Opt-outs. To miss one is worse than to take one too many, so doubt means yes."""
     complaints = Complaints(path, report)
-    # A single word at the top could be a mistyped entry, so it is not taken for a title.
-    table = read_table(path, complaints, _ENTRY_COLUMNS, _first_entry, one_word_titles=False)
+    table = read_table(path, complaints, _ENTRY_COLUMNS, _first_entry, keep_doubtful=True)
     for number, text in table.rows:
         cells = _entry_cells(text, table.header)
         words = [word for cell in cells for word in _entry_words(cell)]
@@ -150,13 +154,20 @@ def _url_in(text: str, header: Header | None) -> str | None:
 
 
 def _entry_cells(text: str, header: Header | None) -> list[str]:
-    if header and header.named and header.delimiter:
+    if header and header.delimiter and _surely_a_header(header):
         cells = header.cells(text)
         chosen = [cells[column] for column in header.columns if column < len(cells)]
         if any(chosen):
             # An unquoted list in one cell spills into the next ones.
             return chosen if len(cells) <= len(header.names) else cells
     return [uncommented(text)]
+
+
+def _surely_a_header(header: Header) -> bool:
+    """A title with a comma in it must not hide the second entry of each line below it."""
+    name = header.names[header.columns[0]]
+    dated = any(char.isdigit() for char in "".join(header.names))
+    return not dated and name.removesuffix(" name").removesuffix("s") in _ENTRY_COLUMNS
 
 
 def _entry_words(cell: str) -> Iterator[str]:

@@ -10,7 +10,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from cardprobe.store.atomic import write_whole
@@ -45,8 +44,8 @@ def read_notes(path: Path) -> dict[str, str]:
     sheet = _read_sheet(path)
     notes: dict[str, list[str]] = defaultdict(list)
     for row in sheet.rows:
-        note = sheet.cell(row, "note")
-        if note.strip() and (domain := sheet.domain(row)):
+        note = sheet.cell(row, "note").strip()
+        if note and (domain := sheet.domain(row)):
             notes[domain].append(note)
     return {domain: "\n".join(dict.fromkeys(texts)) for domain, texts in notes.items()}
 
@@ -91,7 +90,7 @@ def _read_sheet(path: Path) -> _Sheet:
     text = _SEPARATOR_HINT.sub("", "".join(read_text(path))) if path.exists() else ""
     if not text.strip():
         return _Sheet([], [])
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _header_width(text, delimiter))
+    delimiter = _delimiter_of(text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     try:
         rows = [row for row in reader if any(cell.strip() for cell in row)]
@@ -103,9 +102,7 @@ def _read_sheet(path: Path) -> _Sheet:
         raise refusal(path, "no column is named domain; mend the file or move it away")
     rows = [row for row in rows if row != names]
     if _column(names, "note") == len(names) - 1:
-        # A note typed in a text editor has no quotes to hold it together.
-        last = len(names) - 1
-        rows = [[*row[:last], delimiter.join(_trimmed(row[last:]))] for row in rows]
+        rows = [_with_whole_note(row, len(names), delimiter) for row in rows]
     width = max(map(len, [names, *rows]))
     names, *rows = (row + [""] * (width - len(row)) for row in [names, *rows])
     return _Sheet(names, rows)
@@ -113,13 +110,19 @@ def _read_sheet(path: Path) -> _Sheet:
 
 def _header(rows: Iterable[list[str]]) -> list[str]:
     """Not always the first row: there may be a title, and sorting can move it anywhere."""
-    candidates = list(islice((row for row in rows if _column(row, "domain") is not None), 10))
+    candidates = (row for row in rows if _column(row, "domain") is not None)
     return max(candidates, key=lambda row: _column(row, "note") is not None, default=[])
 
 
-def _header_width(text: str, delimiter: str) -> int:
-    lines = (line for line in io.StringIO(text, newline="") if "domain" in line.casefold())
-    return len(_header(line.replace('"', "").split(delimiter) for line in lines))
+def _delimiter_of(text: str) -> str:
+    """The one that splits the first line which looks like a header."""
+    for wanted in (["domain", "note"], ["domain"]):
+        for line in io.StringIO(text, newline=""):
+            for delimiter in _DELIMITERS:
+                names = line.replace('"', "").split(delimiter)
+                if all(_column(names, name) is not None for name in wanted):
+                    return delimiter
+    return ","
 
 
 def _column(names: list[str], wanted: str) -> int | None:
@@ -134,10 +137,11 @@ def _folded(name: str) -> str:
     return "note" if name == "notes" else name
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    while cells and not cells[-1]:
-        cells = cells[:-1]
-    return cells
+def _with_whole_note(row: list[str], width: int, delimiter: str) -> list[str]:
+    """A note typed in a text editor has no quotes, so it falls apart at each comma and space."""
+    if len(row) > width and all(cell.startswith(" ") for cell in row[width:]):
+        return [*row[: width - 1], delimiter.join(row[width - 1 :])]
+    return row
 
 
 def _domain_key(cell: str) -> str:

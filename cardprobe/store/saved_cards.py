@@ -19,7 +19,7 @@ from cardprobe.store.typed import typed_domain
 from cardprobe.text import printable
 
 _SUFFIX = ".json"
-_MAX_DOMAIN_LENGTH = 255 - len(_SUFFIX)
+_MAX_STEM_LENGTH = 255 - len(_SUFFIX)
 # One byte over is enough for the rule to refuse the card.
 _KEPT_BYTES = MAX_CARD_BYTES + 1
 _CONTENT_KEYS = ("body", "body_base64", "card")
@@ -116,7 +116,7 @@ def _domain(typed: Any) -> str:
     domain = typed_domain(typed.strip())
     if domain is None:
         raise _NoCard(f"not a domain: {printable(typed, 80)}")
-    if len(domain) > _MAX_DOMAIN_LENGTH:
+    if len(domain) > _MAX_STEM_LENGTH:
         raise _NoCard(f"too long for a file name: {printable(domain, 80)}")
     return domain
 

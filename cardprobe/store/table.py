@@ -15,7 +15,6 @@ from pathlib import Path
 from cardprobe.store.textfile import Complaints, numbered_lines, read_text
 
 MAX_LINE_BYTES = 8 * 1024
-DELIMITERS = "\t;,|"
 
 Row = tuple[int, str]
 """A line number and the text that starts there."""
@@ -25,11 +24,17 @@ _SAMPLE_ROWS = 50
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060\x1a"
 _PADDING = " \xa0\u202f\u3000" + _INVISIBLE
 _WRAPPERS = {'"': '"', "'": "'", "`": "`", "<": ">", "(": ")", "\u201c": "\u201d"}
-_NO_ROW = re.compile(rf'[\s,;|"{_INVISIBLE}]*+$|[\s"{_INVISIBLE}]*+#|"?sep=.?"?[\s,;]*$')
+_NO_ROW = re.compile(
+    rf'[\s,;|"{_INVISIBLE}-]*+$'
+    rf'|[\s"{_INVISIBLE}]*+#(?!N/A|[A-Z/0]{{3,6}}[!?][\t;,])'  # a comment, but not a cell of #N/A
+    r'|"?sep=.?"?[\s,;]*$'
+    r"|```\w*$"
+)
 _COMMENT = re.compile(r"\s#.*")
 _OPENS_CELL = re.compile(r'(?:^|[\t;,|]) *"(?:[^"]|"")*+$')
 _CLOSES_CELL = re.compile(r'(?:[^"]|"")*+"(?:[\t;,|]|\s*$)')
 _QUOTED = re.compile(r'"[^"]*"')
+_COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d+[;,])")
 _WORD = re.compile(r"[^\W\d_]+")
 _LIKE_A_NAME = re.compile(r"://|\.[^\W\d_]{2}")
 
@@ -60,9 +65,12 @@ def read_table(
     column_names: Sequence[str],
     parse: Callable[[str], str | None],
     *,
-    one_word_titles: bool = True,
+    keep_doubtful: bool = False,
 ) -> Table:
-    """The rows that should hold a value which `parse` accepts. `column_names` are best first."""
+    """The rows that should hold a value which `parse` accepts. `column_names` are best first.
+
+    With `keep_doubtful`, a row that could be either a title or a mistyped value is kept.
+    """
     rows = _rows(numbered_lines(read_text(path), MAX_LINE_BYTES, complaints))
     sample = list(islice(rows, _SAMPLE_ROWS))
     texts = [text for _, text in sample]
@@ -71,15 +79,19 @@ def read_table(
     place, header = _find_header(texts, usable, column_names, parse)
     if header:
         # Sorting a sheet can move its header down among the rows.
-        above = [row for row in sample[:place] if _fits(row[1], texts[place + 1], header, parse)]
+        above = [
+            (number, text)
+            for number, text in sample[:place]
+            if _fits(text, texts[place + 1], header, parse) or (keep_doubtful and like_a_name(text))
+        ]
         below = chain(sample[place + 1 :], rows)
         return Table(header, chain(above, (row for row in below if row[1] != texts[place])))
 
     def is_title(text: str) -> bool:
-        if _LIKE_A_NAME.search(text):
+        if like_a_name(text):
             return False
         words = _WORD.findall(text)
-        could_be = any(usable) and len(words) >= (1 if one_word_titles else 2)
+        could_be = any(usable) and len(words) >= (2 if keep_doubtful else 1)
         return could_be or _name_score(text, column_names) is not None
 
     start = usable.index(True) if any(usable) else len(sample)
@@ -126,9 +138,9 @@ def _rows(lines: Iterator[Row]) -> Iterator[Row]:
     ahead: deque[Row] = deque()
     while row := (ahead.popleft() if ahead else next(lines, None)):
         number, text = row
-        if _NO_ROW.match(text):
+        if not text[:1].isdigit() and _NO_ROW.match(text):  # the first test only saves time
             continue
-        if text.count('"') % 2 and _OPENS_CELL.search(text):
+        if '"' in text and text.count('"') % 2 and _OPENS_CELL.search(text):
             row = number, "\n".join([text, *_rest_of_quoted_cell(lines, ahead)])
         yield row
 
@@ -149,12 +161,12 @@ def _rest_of_quoted_cell(lines: Iterator[Row], ahead: deque[Row]) -> list[str]:
 
 
 def _delimiter_of(text: str) -> str | None:
-    bare = uncommented(_QUOTED.sub("", text)).strip()
-    # In this order, since a tab or a semicolon is seldom part of a cell and a comma often is.
-    found = [delimiter for delimiter in DELIMITERS if delimiter in bare]
-    if len(found) > 1 and "\t" not in found:
-        return min(found, key=bare.index)
-    return found[0] if found else None
+    bare = uncommented(_QUOTED.sub("cell", text)).strip()
+    if "\t" in bare:
+        return "\t"
+    if ";" in bare:
+        bare = _COMMA_IN_NUMBER.sub("", bare)
+    return next((char for char in bare if char in ";,|"), None)
 
 
 def _find_header(
@@ -169,8 +181,9 @@ def _find_header(
             header = _as_header(text, texts[place + 1 :], column_names, parse)
             # Below a value, only an exact name tells a header from a broken row.
             if header and (not any(usable[:place]) or _has_exact_name(header, column_names)):
-                better = header.named or not (found[1] and found[1].named)
-                found = (place, header) if better else found
+                earlier = found[1]
+                if header.named or not (earlier and earlier.named and earlier.delimiter):
+                    found = place, header
         elif found[1]:
             break
     return found

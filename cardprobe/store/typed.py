@@ -8,6 +8,10 @@ import re
 
 from cardprobe.urls import BadUrl, normalise_domain, target_of
 
+CLEAN_DOMAIN = re.compile(r"(?:[a-z0-9-]{1,63}+\.)++[a-z][a-z0-9-]{0,62}+")
+"""One that needs no normalising, unless it is over MAX_DOMAIN_LENGTH."""
+MAX_DOMAIN_LENGTH = 253
+
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _AUTHORITY_END = re.compile(r"[/?#]")
 _TEMPLATE = re.compile(r'https?://[^\s"]+', re.IGNORECASE)
@@ -16,6 +20,8 @@ _WILDCARD = re.compile(r"^(https?://)?\*?\.", re.IGNORECASE)
 
 
 def typed_domain(text: str) -> str | None:
+    if len(text) <= MAX_DOMAIN_LENGTH and CLEAN_DOMAIN.fullmatch(text):
+        return text
     url = _with_scheme(text)
     try:
         domain = normalise_domain(url or "")
