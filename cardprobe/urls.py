@@ -4,7 +4,8 @@ import functools
 import ipaddress
 import re
 import socket
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -76,6 +77,22 @@ def target_of(url: str) -> Target | None:
         return parse_url(url)
     except BadUrl:
         return None
+
+
+def host_of(url: str) -> str | None:
+    target = target_of(url)
+    return target.host if target else None
+
+
+def hosts_in_turn(urls: Iterable[str]) -> list[str]:
+    """Every host's first URL, then every host's second: a host with many holds up no other."""
+    taken: Counter[str | None] = Counter()
+
+    def turn(url: str) -> int:
+        taken[host := host_of(url)] += 1
+        return taken[host]
+
+    return sorted(urls, key=turn)
 
 
 def normalise_domain(typed: str) -> str:

@@ -1,7 +1,7 @@
 """One HTTP exchange as plain data: what spiders ask for, and what the judging functions read."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -41,6 +41,7 @@ NETWORK_FAILURES = frozenset(
         Failure.RESET,
     }
 )
+NEVER_SENT = frozenset({Failure.BAD_URL, Failure.PRIVATE_ADDRESS, Failure.DNS, Failure.OPTED_OUT})
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,8 @@ class Ask:
     """The operator gave this address, so the guard lets it through."""
     connect_only: bool = False
     """Open the connection, with TLS for https, and send nothing."""
+    is_answer: "Callable[[Reply], bool] | None" = None
+    """Whether a reply that was cut short is good enough that it doesn't matter who cut it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,3 @@
+from cardprobe.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""The `cardprobe` command. Each command imports what it needs only when it runs, to start fast."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from cardprobe import __version__
+from cardprobe.cli import crawl, demo, verify
+from cardprobe.errors import Exit, InputError
+from cardprobe.terminal import fail
+
+app = typer.Typer(
+    help="Find out what stands behind MCP server cards.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo.demo)
+app.command(context_settings=crawl.PASS_THROUGH)(crawl.crawl)
+app.command()(verify.verify)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cardprobe {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        fail(error)
+        sys.exit(Exit.USAGE)

@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from cardprobe.config import Config, load_config
+from cardprobe.config.load import ignored_environment
+from cardprobe.errors import InputError
+from cardprobe.terminal import warn
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON lines on standard output.")]
+SettingsOption = Annotated[
+    list[str] | None,
+    typer.Option("-s", "--set", metavar="NAME=VALUE", help="A setting; may be repeated."),
+]
+
+
+def given_settings(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise InputError(f"-s takes NAME=VALUE, not {pair!r}")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def configure(given: dict[str, str]) -> Config:
+    config = load_config(given, os.environ)
+    for notice in ignored_environment(config, os.environ):
+        warn(notice)
+    return config

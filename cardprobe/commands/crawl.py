@@ -1,0 +1,34 @@
+"""`scrapy crawl` with honest exit codes: Scrapy's own exits 0 after most errors."""
+
+import argparse
+from functools import partial
+
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
+
+from cardprobe.errors import Exit, InputError
+from cardprobe.launch import Launcher
+from cardprobe.terminal import fail
+
+
+class Command(crawl.Command):
+    requires_crawler_process = False
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        try:
+            super().process_options(args, opts)
+        except (UsageError, ValueError) as error:
+            fail(error)
+            raise SystemExit(Exit.USAGE) from None
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        try:
+            if len(args) != 1:
+                got = f", not {' '.join(args)}" if args else ""
+                raise InputError(f"name one spider, and give its arguments as -a NAME=VALUE{got}")
+            launcher = Launcher(self.settings)
+            self.exitcode = launcher.run(partial(launcher.crawl, args[0], **opts.spargs))
+        except InputError as error:
+            fail(error)
+            self.exitcode = Exit.USAGE

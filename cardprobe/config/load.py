@@ -1,0 +1,100 @@
+"""Settings by name, from the command line, the environment and the project, in that order."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from cardprobe.config import values
+from cardprobe.config.model import Config
+from cardprobe.errors import InputError
+
+PREFIX = "CARDPROBE_"
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    "DOWNLOAD_TIMEOUT": values.deadline,
+    "DOWNLOAD_MAXSIZE": values.positive,
+    "DNS_TIMEOUT": values.deadline,
+    "CONCURRENT_REQUESTS": values.positive,
+    "CARDPROBE_CONTACT": values.contact,
+    "CARDPROBE_CONTROL_URL": values.url,
+    "CARDPROBE_OFFLINE_SECONDS": values.seconds,
+    "CARDPROBE_PROXY": values.proxy,
+    "CARDPROBE_RETRY_SECONDS": values.seconds,
+    "CARDPROBE_HOST_DELAY": values.seconds,
+    "CARDPROBE_OPTOUT_FILE": values.existing_file,
+    "CARDPROBE_ALLOW_PRIVATE": values.switch,
+    "CARDPROBE_CA_FILE": values.trust_store,
+    "CARDPROBE_DNS_SERVERS": values.name_servers,
+    "CARDPROBE_CONNECT_TO": values.address_and_port,
+    "CARDPROBE_CDX_URL": values.url,
+    "CARDPROBE_CDX_DELAY": values.seconds,
+    "CARDPROBE_CDX_TIMEOUT": values.deadline,
+    "CARDPROBE_ARCHIVE_CUTOFF": values.day,
+}
+_BY_VARIABLE = {PREFIX + name.removeprefix(PREFIX): name for name in PARSERS}
+
+# Scrapy's settings that do their usual job here and can't touch a measurement.
+_HARMLESS = re.compile(r"(LOG|FEED|CLOSESPIDER|MEMUSAGE|AWS|GCS)_\w+|FEEDS|STATS_DUMP")
+_USE_INSTEAD = {
+    "USER_AGENT": "CARDPROBE_CONTACT",
+    "DOWNLOAD_DELAY": "CARDPROBE_HOST_DELAY",
+    "CONCURRENT_REQUESTS_PER_DOMAIN": "CARDPROBE_HOST_DELAY",
+    "AUTOTHROTTLE_ENABLED": "CARDPROBE_HOST_DELAY",
+    "HTTPPROXY_ENABLED": "CARDPROBE_PROXY",
+    "DOWNLOAD_VERIFY_CERTIFICATES": "CARDPROBE_CA_FILE",
+    "JOBDIR": "-a run=DIR, which always resumes",
+}
+_PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
+
+
+def load_config(
+    given: Mapping[str, Any], environ: Mapping[str, str], project: Mapping[str, Any] | None = None
+) -> Config:
+    chosen = {name: value for name, value in (project or {}).items() if name in PARSERS}
+    chosen |= {name: environ[key] for key, name in _BY_VARIABLE.items() if environ.get(key)}
+    for name, value in given.items():
+        if name in PARSERS or name in _BY_VARIABLE:
+            chosen[_BY_VARIABLE.get(name, name)] = value
+        elif not _HARMLESS.fullmatch(name):
+            raise InputError(_refusal(name))
+    texts = {name: _as_text(value) for name, value in chosen.items()}
+    return Config(
+        **{name.removeprefix(PREFIX).lower(): _parse(name, t) for name, t in texts.items() if t}
+    )
+
+
+def ignored_environment(config: Config, environ: Mapping[str, str]) -> Iterator[str]:
+    """Notices about variables that look as if they would apply, and don't."""
+    for key, value in environ.items():
+        if key.startswith(PREFIX) and key not in _BY_VARIABLE:
+            yield f"{key} is not a setting and is ignored{_suggestion(key)}"
+        elif key.lower() in _PROXY_VARIABLES and value and not config.proxy:
+            yield f"{key} names a proxy that is not used; set CARDPROBE_PROXY to use one"
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(value)
+    return "" if value is None else str(value).strip()
+
+
+def _parse(name: str, text: str) -> Any:
+    try:
+        return PARSERS[name](text)
+    except ValueError as expected:
+        shown = "" if name == "CARDPROBE_PROXY" else f", not {text!r}"  # it may hold a password
+        raise InputError(f"{name} must be {expected}{shown}") from None
+
+
+def _refusal(name: str) -> str:
+    hint = f"; use {_USE_INSTEAD[name]}" if name in _USE_INSTEAD else _suggestion(name)
+    if name.startswith(PREFIX):
+        return f"{name} is not a setting{hint}"
+    return f"{name} is refused: here it would do nothing, or spoil the measurement{hint}"
+
+
+def _suggestion(name: str) -> str:
+    by_stem = {known.removeprefix(PREFIX): known for known in PARSERS}
+    near = difflib.get_close_matches(name.upper().removeprefix(PREFIX), by_stem, 1, 0.8)
+    return f"; did you mean {by_stem[near[0]]}?" if near else ""

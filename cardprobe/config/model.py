@@ -1,0 +1,51 @@
+"""Every setting with its default. docs/settings.md says what each one means."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardprobe import __version__
+from cardprobe.errors import InputError
+from cardprobe.rule import archive, request
+
+MAX_HOSTS_WITHOUT_CONTACT = 100
+
+
+@dataclass(frozen=True)
+class Config:
+    download_timeout: float = request.TIMEOUT_SECONDS
+    download_maxsize: int = request.MAX_BODY_BYTES
+    dns_timeout: float = 20
+    concurrent_requests: int = 128
+    contact: str | None = None
+    control_url: str | None = None
+    offline_seconds: float | None = None
+    proxy: str | None = None
+    retry_seconds: float = request.RETRY_SECONDS
+    host_delay: float = 1
+    optout_file: Path | None = None
+    allow_private: bool = False
+    ca_file: Path | None = None
+    dns_servers: tuple[str, ...] = ()
+    connect_to: str | None = None
+    cdx_url: str = "https://web.archive.org/cdx/search/cdx"
+    cdx_delay: float = 2.5
+    cdx_timeout: float = 60
+    archive_cutoff: str = archive.CUTOFF
+
+    @property
+    def user_agent(self) -> str:
+        return f"cardprobe/{__version__}" + (f" (+{self.contact})" if self.contact else "")
+
+    @property
+    def offline_patience(self) -> float:
+        """Seconds to wait for the network to come back. A short trial run gives up sooner."""
+        if self.offline_seconds is not None:
+            return self.offline_seconds
+        return min(max(self.retry_seconds, 30), 600)
+
+    def require_contact(self, hosts: int) -> None:
+        if hosts > MAX_HOSTS_WITHOUT_CONTACT and not self.contact:
+            raise InputError(
+                f"this run would contact more than {MAX_HOSTS_WITHOUT_CONTACT} hosts, so set "
+                "CARDPROBE_CONTACT to a URL or e-mail address where their owners can reach you"
+            )

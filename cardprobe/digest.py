@@ -1,0 +1,26 @@
+"""Digests of JSON values that don't depend on key order or spacing (RFC 8785)."""
+
+import hashlib
+import math
+from typing import Any
+
+import rfc8785
+
+_LARGEST_EXACT_INTEGER = 2**53 - 1
+
+
+def canonical_digest(value: Any) -> str:
+    return "sha256:" + hashlib.sha256(rfc8785.dumps(_representable(value))).hexdigest()
+
+
+def _representable(value: Any) -> Any:
+    """Strangers can send what RFC 8785 refuses: lone surrogates, NaN and huge integers."""
+    if isinstance(value, str):
+        return value.encode("utf-8", "backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_representable(key): _representable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_representable(item) for item in value]
+    too_large = isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER
+    not_finite = isinstance(value, float) and not math.isfinite(value)
+    return str(value) if too_large or not_finite else value

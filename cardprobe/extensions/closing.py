@@ -1,0 +1,46 @@
+"""The end of a crawl: write the results, print them, and set the exit code."""
+
+import sys
+from abc import ABC, abstractmethod
+from typing import Self
+
+from rich.console import Console
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from cardprobe.errors import Exit
+from cardprobe.feeds import STDOUT
+from cardprobe.spiders.base import spider_of
+from cardprobe.store.run import STORAGE_ERRORS
+from cardprobe.terminal import fail, say
+
+HOW_TO_GO_ON = "Nothing is lost: run the same command again to go on."
+
+
+class Closing(ABC):
+    def __init__(self, crawler: Crawler) -> None:
+        self.spider = spider_of(crawler)
+        feed_on_stdout = STDOUT in crawler.settings.getdict("FEEDS")
+        self.console = Console(
+            file=sys.stderr if feed_on_stdout else sys.stdout, markup=False, highlight=False
+        )
+        crawler.signals.connect(self._closed, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @abstractmethod
+    def publish(self, stopped: str | None) -> Exit:
+        """`stopped` is why the crawl ended before its work did, if it did."""
+
+    def _closed(self, reason: str) -> None:
+        stopped = self.spider.network.flow.halted
+        if reason != "finished":
+            stopped = stopped or f"the crawl was stopped ({reason})"
+        try:
+            self.spider.exit_code = self.publish(stopped)
+        except STORAGE_ERRORS as error:
+            fail(self.spider.run.cannot_write(error))
+        if self.spider.exit_code == Exit.COULD_NOT_TELL:
+            say(HOW_TO_GO_ON)

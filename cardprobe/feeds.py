@@ -1,0 +1,56 @@
+"""Scrapy's feeds (`-o`, `-O`), made safe for runs that resume and for strangers' text."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from scrapy.exporters import CsvItemExporter
+from scrapy.extensions.feedexport import ItemFilter
+from scrapy.settings import BaseSettings
+
+from cardprobe.errors import InputError
+from cardprobe.items import EarlierLine
+from cardprobe.store.run import OWN_FILES
+from cardprobe.text import spreadsheet_cell
+
+STDOUT = "stdout:"
+
+
+class NewLinesOnly(ItemFilter):
+    def accepts(self, item: Any) -> bool:
+        return not isinstance(item, EarlierLine)
+
+
+class InertCsvExporter(CsvItemExporter):
+    def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        if isinstance(value, dict | list):
+            value = json.dumps(value)
+        return spreadsheet_cell(value) if isinstance(value, str) else value
+
+    def export_item(self, item: Any) -> None:
+        if "body" in item or "body_base64" in item:  # the first row decides the columns
+            item = {**item, "body": item.get("body"), "body_base64": item.get("body_base64")}
+        super().export_item(item)
+
+
+def prepare_feeds(settings: BaseSettings, run_folder: Path) -> None:
+    """Refuses a feed that can't be written, and keeps an appended one from doubling its lines."""
+    feeds = settings.getdict("FEEDS")
+    for uri, options in feeds.items():
+        if uri == STDOUT or "://" in str(uri):
+            continue
+        _check_writable(Path(uri), run_folder)
+        if not options.get("overwrite"):
+            feeds[uri] = {"item_filter": NewLinesOnly, **options}
+    if feeds:
+        settings.set("FEEDS", feeds, settings.getpriority("FEEDS") or "spider")
+
+
+def _check_writable(path: Path, run_folder: Path) -> None:
+    if path.name in OWN_FILES and path.resolve().parent == run_folder.resolve():
+        raise InputError(f"the feed {path} is one of the run's own files; choose another name")
+    nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
+    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+        raise InputError(f"can't write the feed {path}")

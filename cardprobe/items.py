@@ -1,0 +1,24 @@
+"""What spiders hand to the pipelines. The last pipeline turns each into its line of the feed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cardprobe.rule.reply import Classed
+from cardprobe.store.asks import Pending
+from cardprobe.wire import Reply
+
+
+@dataclass(slots=True)
+class ReplyItem:
+    asked: Pending
+    reply: Reply
+    classed: Classed | None = None
+
+
+@dataclass(slots=True)
+class CaptureItem:
+    line: dict[str, Any]
+
+
+class EarlierLine(dict[str, Any]):
+    """A line recorded before this sitting, sent again so that a new feed holds the whole run."""

@@ -1,0 +1,77 @@
+"""Runs crawls one after another in this process, with exit codes and a Ctrl-C that loses nothing."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Awaitable, Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.settings import Settings
+
+from cardprobe.errors import Exit, InputError
+from cardprobe.extensions.closing import HOW_TO_GO_ON
+from cardprobe.spiders.base import spider_of
+from cardprobe.terminal import fail, say
+
+
+def project_settings(given: Mapping[str, Any] | None = None) -> Settings:
+    settings = Settings()
+    settings.setmodule("cardprobe.settings", priority="project")
+    settings.setdict(dict(given or {}), priority="cmdline")
+    return settings
+
+
+class Launcher:
+    def __init__(self, settings: Settings) -> None:
+        try:
+            self._process = AsyncCrawlerProcess(settings)
+        except (ValueError, TypeError, OSError) as error:
+            raise InputError(f"the LOG_ settings can't be used: {error}") from None
+        self._current: Crawler | None = None
+        self.interrupted = False
+
+    def run(self, main: Callable[[], Awaitable[Exit]]) -> Exit:
+        """Runs the reactor, which a process can do once, until `main` is done."""
+        reactor: Any = import_module("twisted.internet.reactor")  # installed by now
+
+        async def then_stop() -> Exit:
+            try:
+                return await main()
+            finally:
+                reactor.stop()
+
+        loop = asyncio.get_event_loop()
+        tasks: list[asyncio.Task[Exit]] = []
+        reactor.callLater(0, lambda: tasks.append(loop.create_task(then_stop())))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: self._on_signal(loop))
+        self._process.start(stop_after_crawl=False, install_signal_handlers=False)
+        return tasks[0].result()
+
+    async def crawl(self, name: str, /, **arguments: Any) -> Exit:
+        if self.interrupted:
+            return Exit.COULD_NOT_TELL
+        if name not in (names := self._process.spider_loader.list()):
+            raise InputError(f"there is no spider {name}; there are {', '.join(sorted(names))}")
+        crawler = self._current = self._process.create_crawler(name)
+        await self._process.crawl(crawler, **arguments)
+        self._current = None
+        code = spider_of(crawler).exit_code
+        if code == Exit.DONE and crawler.stats.get_value("log_count/ERROR"):
+            fail("the run is recorded, but a feed or another extra failed: see the errors above")
+            return Exit.COULD_NOT_TELL
+        return code
+
+    def _on_signal(self, loop: asyncio.AbstractEventLoop) -> None:
+        if self.interrupted:
+            os.write(2, f"\n{HOW_TO_GO_ON}\n".encode())
+            os._exit(Exit.COULD_NOT_TELL)  # the journal is built to survive this
+        self.interrupted = True
+        loop.call_soon_threadsafe(self._halt)
+
+    def _halt(self) -> None:
+        say("Stopping after the requests under way. Ctrl-C again stops at once.")
+        if self._current and self._current.spider:
+            spider_of(self._current).network.flow.halt("the run was interrupted")

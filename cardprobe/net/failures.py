@@ -1,0 +1,62 @@
+"""libcurl's errors as the closed vocabulary of `Failure`. Ours are kept apart from theirs."""
+
+import errno
+
+import pycurl
+
+from cardprobe.wire import Failure
+
+_E_WEIRD_SERVER_REPLY = 8
+_E_PROXY = 97
+_E_TOO_LARGE = 100
+
+_BY_CODE = {
+    pycurl.E_UNSUPPORTED_PROTOCOL: Failure.BAD_HTTP,  # what a reply that is not HTTP gives
+    pycurl.E_URL_MALFORMAT: Failure.BAD_URL,
+    pycurl.E_COULDNT_RESOLVE_HOST: Failure.DNS,
+    pycurl.E_COULDNT_CONNECT: Failure.CONNECT,
+    _E_WEIRD_SERVER_REPLY: Failure.BAD_HTTP,
+    pycurl.E_PARTIAL_FILE: Failure.RESET,
+    pycurl.E_WRITE_ERROR: Failure.BAD_ENCODING,  # bytes after the end of a compressed body
+    pycurl.E_OPERATION_TIMEDOUT: Failure.TIMEOUT,
+    pycurl.E_SSL_CONNECT_ERROR: Failure.TLS,
+    pycurl.E_GOT_NOTHING: Failure.EMPTY_REPLY,
+    pycurl.E_SEND_ERROR: Failure.RESET,
+    pycurl.E_RECV_ERROR: Failure.RESET,
+    pycurl.E_SSL_CIPHER: Failure.TLS,
+    pycurl.E_PEER_FAILED_VERIFICATION: Failure.CERTIFICATE,
+    pycurl.E_BAD_CONTENT_ENCODING: Failure.BAD_ENCODING,
+    pycurl.E_FILESIZE_EXCEEDED: Failure.BAD_HTTP,
+    _E_TOO_LARGE: Failure.HEADERS_TOO_LARGE,
+}
+_OUR_ERRNOS = frozenset(
+    {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
+)
+# A SOCKS server ends its error text with these reply codes when the host is the one at fault.
+_SOCKS_HOST_FAILURES = ("(1)", "(3)", "(4)", "(5)", "(6)", "(91)")
+
+
+class Failed(Exception):
+    """An exchange ended before any connection was tried."""
+
+    def __init__(self, failure: Failure, detail: str) -> None:
+        super().__init__(detail)
+        self.failure = failure
+
+
+def curl_failure(code: int, message: str, os_errno: int) -> Failure:
+    """An error that is not known to be the server's doing is taken for ours."""
+    if os_errno in _OUR_ERRNOS and code == pycurl.E_COULDNT_CONNECT:
+        return Failure.LOCAL_FAULT
+    if "too large" in message.lower() or "too many response headers" in message.lower():
+        return Failure.HEADERS_TOO_LARGE
+    return _BY_CODE.get(code, Failure.LOCAL_FAULT)
+
+
+def proxied_failure(code: int, message: str, tunnel_status: int) -> Failure | None:
+    """What a failure at the proxy means, or None if the proxy had done its part."""
+    if tunnel_status >= 500 or (code == _E_PROXY and message.endswith(_SOCKS_HOST_FAILURES)):
+        return Failure.CONNECT
+    if tunnel_status >= 300 or code in (_E_PROXY, pycurl.E_COULDNT_CONNECT):
+        return Failure.LOCAL_FAULT
+    return None

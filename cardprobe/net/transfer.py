@@ -1,0 +1,169 @@
+"""One libcurl transfer. Whatever arrived is kept, however the transfer ends."""
+
+import socket
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pycurl
+
+from cardprobe.config import Config
+from cardprobe.net.failures import curl_failure, proxied_failure
+from cardprobe.net.guard import is_public
+from cardprobe.urls import Target
+from cardprobe.wire import Ask, Failure, Reply
+
+_STOP = 0  # from a write callback, this ends the transfer
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """Where a transfer may connect."""
+
+    target: Target
+    addresses: Sequence[str]
+    """Resolved and vetted; empty when a proxy or CONNECT_TO decides."""
+    guarded: bool
+
+
+class Transfer:
+    def __init__(self, ask: Ask, route: Route, config: Config, trust_store: str) -> None:
+        self._ask, self._route, self._config = ask, route, config
+        self._room = ask.max_bytes or config.download_maxsize
+        self._status: int | None = None
+        self._headers: dict[str, str] = {}
+        self._last_header = ""
+        self._body = bytearray()
+        self._capped = False
+        self._socket_refusal: tuple[Failure, str] | None = None
+        self._sockets = 0
+        self._talking_to_proxy = bool(config.proxy)
+        self._curl = pycurl.Curl()
+        self._set_connection(trust_store)
+        self._set_request()
+
+    async def run(self, multi: pycurl.AsyncCurlMulti) -> Reply:
+        at, started = time.time(), time.monotonic()
+        failure, detail = None, ""
+        try:
+            await multi.perform(self._curl)
+        except pycurl.error as error:
+            if not self._capped:
+                failure, detail = self._explain(*error.args)
+        finally:
+            self._curl.close()
+        return Reply(
+            status=self._status,
+            headers=self._headers if self._status else {},
+            body=bytes(self._body),
+            truncated=self._capped or bool(failure and self._status),
+            failure=failure,
+            detail=detail,
+            at=at,
+            elapsed_ms=round((time.monotonic() - started) * 1000),
+        )
+
+    def _set_connection(self, trust_store: str) -> None:
+        setopt, config, target = self._curl.setopt, self._config, self._route.target
+        setopt(pycurl.URL, target.url)
+        setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+        setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+        setopt(pycurl.NOSIGNAL, True)
+        timeout_ms = round((self._ask.timeout or config.download_timeout) * 1000)
+        setopt(pycurl.TIMEOUT_MS, timeout_ms)
+        setopt(pycurl.CONNECTTIMEOUT_MS, timeout_ms)
+        setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+        setopt(pycurl.FRESH_CONNECT, True)
+        setopt(pycurl.FORBID_REUSE, True)
+        # With a file and no folder, libcurl parses the trust store once instead of every time.
+        setopt(pycurl.CAINFO, trust_store.encode())
+        self._curl.unsetopt(pycurl.CAPATH)
+        # Both are set even when empty, or the environment's would apply.
+        setopt(pycurl.PROXY, config.proxy or "")
+        setopt(pycurl.NOPROXY, "")
+        if config.proxy:
+            setopt(pycurl.PREREQFUNCTION, self._leave_proxy_behind)
+        if config.connect_to:
+            setopt(pycurl.CONNECT_TO, [f"::{config.connect_to}"])
+        elif self._route.addresses and not target.is_address:
+            self._pin_addresses()
+
+    def _pin_addresses(self) -> None:
+        # A DNS cache of its own dies with the transfer; the shared one would grow for ever.
+        cache = pycurl.CurlShare()
+        cache.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
+        self._curl.setopt(pycurl.SHARE, cache)
+        target = self._route.target
+        listed = ",".join(f"[{a}]" if ":" in a else a for a in self._route.addresses)
+        self._curl.setopt(pycurl.RESOLVE, [f"{target.host}:{target.port}:{listed}"])
+
+    def _set_request(self) -> None:
+        setopt, ask = self._curl.setopt, self._ask
+        if ask.connect_only:
+            setopt(pycurl.CONNECT_ONLY, True)
+            return
+        if ask.body is not None:
+            setopt(pycurl.POSTFIELDS, ask.body)
+        if ask.method not in ("GET", "POST"):
+            setopt(pycurl.CUSTOMREQUEST, ask.method)
+        headers = [f"{name}: {value}".encode("latin-1") for name, value in ask.headers.items()]
+        setopt(pycurl.HTTPHEADER, [*headers, b"Expect:"])
+        setopt(pycurl.USERAGENT, self._config.user_agent)
+        # Asks for no compression but undoes it if it comes, so the cap counts decoded bytes.
+        setopt(pycurl.ACCEPT_ENCODING, "identity")
+        setopt(pycurl.HEADERFUNCTION, self._take_header)
+        setopt(pycurl.WRITEFUNCTION, self._take_body)
+
+    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
+        """The guard's last word: this is the address that libcurl is about to use."""
+        if self._route.guarded and not is_public(address.addr[0]):
+            self._socket_refusal = Failure.PRIVATE_ADDRESS, f"{address.addr[0]} is not public"
+            return pycurl.SOCKET_BAD
+        try:
+            opened = socket.socket(address.family, address.socktype, address.protocol)
+        except OSError as error:
+            self._socket_refusal = Failure.LOCAL_FAULT, f"no socket: {error.strerror}"
+            return pycurl.SOCKET_BAD
+        self._sockets += 1
+        return opened
+
+    def _leave_proxy_behind(self, *_addresses: Any) -> int:
+        self._talking_to_proxy = False
+        return pycurl.PREREQFUNC_OK
+
+    def _take_header(self, raw: bytes) -> None:
+        if self._talking_to_proxy:
+            return
+        line = raw.decode("latin-1")
+        if self._status is None:
+            # Interim 1xx replies and their headers are passed over.
+            code = line.partition(" ")[2].lstrip()[:3]
+            if line[:5].upper() == "HTTP/" and code.isdecimal() and int(code) >= 200:
+                self._status = int(code)
+        elif line[0] in " \t" and self._last_header:
+            self._headers[self._last_header] += " " + line.strip()
+        elif ":" in line and not self._body:  # after the body they are trailers
+            name, _, value = line.partition(":")
+            name = self._last_header = name.strip().lower()
+            earlier = self._headers.get(name)
+            self._headers[name] = f"{earlier}, {value.strip()}" if earlier else value.strip()
+
+    def _take_body(self, data: bytes) -> int | None:
+        room = self._room - len(self._body)
+        self._body += data[:room]
+        self._capped = len(data) > room
+        return _STOP if self._capped else None
+
+    def _explain(self, code: int, message: str = "") -> tuple[Failure, str]:
+        if self._socket_refusal and not self._sockets:
+            return self._socket_refusal
+        info = self._curl.getinfo
+        if self._talking_to_proxy:
+            at_proxy = proxied_failure(code, message, info(pycurl.HTTP_CONNECTCODE))
+            if at_proxy:
+                return at_proxy, f"proxy: {message}"
+        failure = curl_failure(code, message, info(pycurl.OS_ERRNO))
+        if failure == Failure.LOCAL_FAULT and self._status:
+            failure = Failure.BAD_HTTP  # the host was asked, and its answer broke the transfer
+        return failure, message

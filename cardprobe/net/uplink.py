@@ -1,0 +1,151 @@
+"""Tells our outage from theirs.
+
+A network failure counts against a host only once the uplink is known to have worked after it:
+another host answered a later request, or a control succeeded. The control is CONTROL_URL, or a
+bare connection to a witness, which is a host that answered earlier.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+
+from cardprobe.config import Config
+from cardprobe.net.client import Client
+from cardprobe.net.flow import Flow, new_future, settle
+from cardprobe.text import duration
+from cardprobe.urls import Target
+from cardprobe.wire import Ask
+
+MIN_HOSTS_TO_BLAME_US = 5
+
+_TICK = 0.05
+_CONTROL_SPACING = 0.5
+_CONTROL_TIMEOUT = 4.0
+# An outage that drops packets shows no failure until the deadline, and may be over by then.
+_SUSPICIOUS_SILENCE = 3.0
+_MAX_WITNESSES = 64
+_WITNESSES_PER_CONTROL = 4
+
+
+class Uplink:
+    def __init__(
+        self, config: Config, client: Client, flow: Flow, may_contact: Callable[[str], bool]
+    ) -> None:
+        self._config, self._client, self._flow = config, client, flow
+        self._may_contact = may_contact
+        self._witnesses: deque[str] = deque(maxlen=_MAX_WITNESSES)
+        self._silent_hosts: set[str] = set()
+        self._in_doubt: deque[tuple[float, asyncio.Future[bool]]] = deque()
+        self._paused: list[asyncio.Future[None]] = []
+        self._heard_at = self._busy_at = time.monotonic()
+        self._controlled_at = self._back_at = 0.0
+        self._control_wanted = False
+        self.offline = False
+
+    def answered(self, target: Target, asked_at: float = 0.0) -> None:
+        if target.origin not in self._witnesses:
+            self._witnesses.appendleft(target.origin)
+        self._heard_at = time.monotonic()
+        self._worked_at(asked_at)
+
+    def silent(self, target: Target) -> None:
+        if len(self._silent_hosts) < MIN_HOSTS_TO_BLAME_US:
+            self._silent_hosts.add(target.host)
+
+    async def was_up(self, asked_at: float) -> bool:
+        """Whether a request that has just failed did so on a working uplink."""
+        if self.offline or asked_at < self._back_at:
+            return False
+        self._in_doubt.append((time.monotonic(), known := new_future()))
+        return bool(await self._flow.park(known))
+
+    async def until_up(self, *, check: bool = False) -> None:
+        """Returns at once unless the uplink is down, or `check` asks for a fresh control."""
+        if self.offline or (check and self._has_control):
+            self._control_wanted = True
+            self._paused.append(up := new_future())
+            await self._flow.wait(up)
+
+    async def watch(self) -> None:
+        while not self._flow.halted:
+            await asyncio.sleep(_TICK)
+            if not self._has_control:
+                self._go_on_without_control()
+            elif self._control_is_due() and not await self._control():
+                await self._sit_out_outage()
+
+    @property
+    def _has_control(self) -> bool:
+        return bool(self._config.control_url or self._witnesses)
+
+    def _control_is_due(self) -> bool:
+        now = time.monotonic()
+        if not self._flow.active:
+            self._heard_at = now
+        silent = now - self._heard_at > _SUSPICIOUS_SILENCE
+        wanted = self._control_wanted or silent or bool(self._in_doubt)
+        return wanted and now - self._controlled_at >= _CONTROL_SPACING
+
+    async def _control(self) -> bool:
+        began = self._controlled_at = time.monotonic()
+        self._client.resolver.forget()  # a cached address would hide a resolver that has died
+        controls = self._controls()
+        # With every witness opted out there is nothing left to doubt the failures with.
+        passed = not controls or await self._passes(controls[0])
+        if not (passed or any(await asyncio.gather(*map(self._passes, controls[1:])))):
+            return False
+        self._heard_at = time.monotonic()
+        if self.offline:
+            self.offline, self._back_at = False, began
+        self._worked_at(began)
+        self._control_wanted = False
+        while self._paused:
+            settle(self._paused.pop(), None)
+        return True
+
+    def _controls(self) -> list[Ask]:
+        self._witnesses.rotate(-1)
+        origins = [origin for origin in self._witnesses if self._may_contact(origin)]
+        asks = [Ask(origin, timeout=_CONTROL_TIMEOUT, connect_only=True) for origin in origins]
+        if url := self._config.control_url:
+            asks.insert(0, Ask(url, max_bytes=1, timeout=_CONTROL_TIMEOUT, from_setting=True))
+        return asks[:_WITNESSES_PER_CONTROL]
+
+    async def _passes(self, ask: Ask) -> bool:
+        reply = await self._client.fetch(ask)
+        return reply.failure is None or reply.status is not None
+
+    def _worked_at(self, moment: float) -> None:
+        while self._in_doubt and self._in_doubt[0][0] <= moment:
+            settle(self._in_doubt.popleft()[1], True)
+
+    async def _sit_out_outage(self) -> None:
+        self.offline = True
+        while self._in_doubt:
+            settle(self._in_doubt.popleft()[1], False)
+        patience = self._config.offline_patience
+        give_up = time.monotonic() + patience
+        while time.monotonic() < give_up and not self._flow.halted:
+            await asyncio.sleep(2 * _CONTROL_SPACING)
+            if await self._control():
+                return
+        control = "CARDPROBE_CONTROL_URL" if self._config.control_url else "hosts that answered"
+        self._flow.halt(f"this machine is offline: no way to {control} for {duration(patience)}")
+
+    def _go_on_without_control(self) -> None:
+        """Failures wait for a first answer as long as any request could still bring one."""
+        now = time.monotonic()
+        if self._flow.active or not self._in_doubt:
+            self._busy_at = now
+            return
+        others_may_follow = self._flow.jobs > len(self._in_doubt)
+        if now - self._busy_at < _TICK + others_may_follow * (self._config.host_delay + _TICK):
+            return
+        if len(self._silent_hosts) < MIN_HOSTS_TO_BLAME_US:
+            self._worked_at(now)
+        else:
+            self._flow.halt(
+                "no host has answered, so this machine may be offline; if it is not, set "
+                "CARDPROBE_CONTROL_URL to a URL that is known to be up"
+            )

@@ -1,0 +1,1 @@
+"""Who has asked to be left alone: plain functions with no I/O."""

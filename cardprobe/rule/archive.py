@@ -1,0 +1,79 @@
+"""When the Internet Archive first captured each card. Printed only: it can't move the verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from cardprobe.jsontext import Json
+from cardprobe.rule.card import SavedCard
+from cardprobe.urls import target_of
+
+CUTOFF = "2026-04-17"
+DEFAULT_CARD_PATH = "/.well-known/mcp/server-card.json"
+
+
+class Outcome(StrEnum):
+    CAPTURED = "captured"
+    NONE = "none"
+    UNKNOWN = "unknown"
+
+
+class Unknown(StrEnum):
+    """Why the Archive's answer for a domain is not known."""
+
+    EXCLUDED = "excluded"
+    RATE_LIMITED = "rate_limited"
+    SERVER_ERROR = "server_error"
+    NO_ANSWER = "no_answer"
+    BAD_REPLY = "bad_reply"
+    NOT_ASKED = "not_asked"
+
+
+def archived_urls(card: SavedCard) -> list[str]:
+    """The card's URL, then its final one: a path that redirects has no status-200 capture."""
+    first = card.url or f"https://{card.domain}{DEFAULT_CARD_PATH}"
+    if card.final_url and archive_key(card.final_url) != archive_key(first):
+        return [first, card.final_url]
+    return [first]
+
+
+def archive_key(url: str) -> str:
+    """The Archive takes no notice of the scheme or of `www.`."""
+    target = target_of(url)
+    return (target.url if target else url).split("://", 1)[-1].removeprefix("www.")
+
+
+def capture_line(
+    card: SavedCard,
+    first: Sequence[Json] = (),
+    non_html: Sequence[Json] = (),
+    unknown: str | None = None,
+) -> Json:
+    """A line of captures.jsonl from the rows found, or from why they could not be."""
+    earliest = min(first, key=lambda row: str(row["at"]), default={})
+    outcome = Outcome.UNKNOWN if unknown else Outcome.CAPTURED if first else Outcome.NONE
+    return {
+        "domain": card.domain,
+        "url": archived_urls(card)[0],
+        "outcome": outcome,
+        "first_capture": earliest.get("at"),
+        "first_non_html": min((row["at"] for row in non_html), default=None),
+        "original": earliest.get("original"),
+        "mimetype": earliest.get("mimetype"),
+        "reason": unknown,
+    }
+
+
+def sum_up(captures: Iterable[Json], cutoff: str) -> Json:
+    lines = list(captures)
+    outcomes = Counter(line["outcome"] for line in lines)
+
+    def before_cutoff(key: str) -> int:
+        return sum(1 for line in lines if line[key] and line[key][:10] < cutoff)
+
+    return {
+        **{outcome.value: outcomes[outcome] for outcome in Outcome},
+        "cutoff": cutoff,
+        "before_cutoff": before_cutoff("first_capture"),
+        "non_html_before_cutoff": before_cutoff("first_non_html"),
+    }

@@ -1,0 +1,42 @@
+"""A line of replies.jsonl. It holds all that is needed to class the reply again."""
+
+from cardprobe.jsontext import Json
+from cardprobe.rule.reply import Classed, is_final
+from cardprobe.text import timestamp
+from cardprobe.wire import Failure, Reply, body_field, body_of
+
+
+def reply_line(url: str, domains: list[str], attempt: int, reply: Reply, classed: Classed) -> Json:
+    return {
+        "url": url,
+        "domains": domains,
+        "attempt": attempt,
+        "at": timestamp(reply.at),
+        **judged_fields(classed, attempt),
+        "status": reply.status,
+        "failure": reply.failure and reply.failure.value,
+        "detail": reply.detail,
+        "elapsed_ms": reply.elapsed_ms,
+        "truncated": reply.truncated,
+        "headers": dict(reply.headers),
+        **body_field(reply.body),
+    }
+
+
+def judged_fields(classed: Classed, attempt: int) -> Json:
+    return {
+        "class": classed.class_.value,
+        "reason": classed.reason and str(classed.reason),
+        "server_name": classed.server_name,
+        "final": is_final(classed.class_, attempt),
+    }
+
+
+def recorded_reply(line: Json) -> Reply:
+    return Reply(
+        status=line["status"],
+        headers=line["headers"],
+        body=body_of(line),
+        truncated=line["truncated"],
+        failure=line["failure"] and Failure(line["failure"]),
+    )

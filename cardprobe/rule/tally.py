@@ -1,0 +1,175 @@
+"""Steps 5 to 7: from cards and classed replies to the contents of verdict.json.
+
+A run and `cardprobe verify` both call `tally`, so the two can't drift apart.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+
+from cardprobe.errors import Exit
+from cardprobe.jsontext import Json
+from cardprobe.rule.card import CardUrls, Result
+from cardprobe.rule.estimate import BAR, MIN_TESTABLE, Verdict, against_bar, wilson
+from cardprobe.rule.reply import Class
+from cardprobe.rule.seal import parameter_deviations
+from cardprobe.text import count
+
+Frame = Mapping[str, CardUrls]
+
+_SIDE_OF_BAR = {
+    Verdict.KILLED: "lies wholly under",
+    Verdict.SURVIVED: "lies wholly over",
+    Verdict.INCONCLUSIVE: "touches",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The answer that stands for a URL."""
+
+    class_: Class
+    reason: str | None
+    server_name: str | None
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """What happened in a run that its replies don't show."""
+
+    self_check: Json
+    stopped: str | None = None
+    """Why the run ended before its work did."""
+    opted_out: list[str] = field(default_factory=list)
+    """URLs left alone."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """URLs that a fault of this machine kept from being asked, with the fault."""
+    discounted: int = 0
+    """Asks that failed while the machine was offline, and used up no attempt."""
+    conditions: list[str] = field(default_factory=list)
+    """Settings that changed who was asked, or how."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A set of cards with what is known of their URLs."""
+
+    cards: Frame
+    answers: Mapping[str, Answer]
+    opted_out: frozenset[str]
+
+    def probed(self, card: CardUrls) -> list[str]:
+        return [url for url in card.urls if url not in self.opted_out]
+
+    def urls(self) -> set[str]:
+        return {url for card in self.cards.values() for url in self.probed(card)}
+
+    def result(self, card: CardUrls) -> Result | None:
+        """None while an unfinished URL could still make it a door."""
+        if card.untestable:
+            return card.untestable
+        answers = [self.answers.get(url) for url in self.probed(card)]
+        if not answers:
+            return Result.OPTED_OUT
+        if any(answer and answer.class_ != Class.NOTHING for answer in answers):
+            return Result.DOOR
+        return Result.NO_DOOR if all(answers) else None
+
+
+def standing_answers(replies: Iterable[Json]) -> dict[str, Answer]:
+    """Only NOTHING is asked again, so a URL's final answer is also its better one."""
+    return {
+        line["url"]: Answer(Class(line["class"]), line["reason"], line["server_name"])
+        for line in replies
+        if line["final"]
+    }
+
+
+def tally(
+    parameters: Json,
+    cards: Frame,
+    cards_b: Frame | None,
+    answers: Mapping[str, Answer],
+    conduct: Conduct,
+) -> Json:
+    opted_out = frozenset(conduct.opted_out)
+    counts = _counts(Sample(cards, answers, opted_out))
+    counts_b = None if cards_b is None else _counts(Sample(cards_b, answers, opted_out))
+    verdict, reasons = _decide(counts, counts_b, conduct)
+    if verdict == Verdict.INCOMPLETE or not conduct.self_check["passed"]:
+        counts |= {"estimate": None, "interval": None}
+    return {
+        "verdict": verdict,
+        "reasons": reasons,
+        **counts,
+        "self_check": conduct.self_check,
+        "deviations": deviations(parameters, cards, conduct),
+        "sample_b": counts_b,
+        "conduct": {key: value for key, value in asdict(conduct).items() if key != "self_check"},
+    }
+
+
+def deviations(parameters: Json, cards: Frame, conduct: Conduct) -> list[str]:
+    refused = sum(card.over_limit for card in cards.values())
+    counted = [
+        (len(conduct.opted_out), "URL", "left alone after an opt-out"),
+        (conduct.discounted, "ask", "failed while this machine was offline and used no attempt"),
+        (refused, "card", "over cardprobe's limits, counted as UNREADABLE"),
+    ]
+    return [
+        *parameter_deviations(parameters),
+        *conduct.conditions,
+        *(f"{count(number, noun)} {what}" for number, noun, what in counted if number),
+    ]
+
+
+def exit_code(verdict: Json) -> Exit:
+    told = verdict["self_check"]["passed"] and verdict["verdict"] != Verdict.INCOMPLETE
+    return Exit.DONE if told else Exit.COULD_NOT_TELL
+
+
+def _counts(sample: Sample) -> Json:
+    results = Counter(sample.result(card) for card in sample.cards.values())
+    urls = sample.urls()
+    answers = [sample.answers[url] for url in urls if url in sample.answers]
+    classes = Counter(answer.class_ for answer in answers)
+    doors = results[Result.DOOR]
+    testable = doors + results[Result.NO_DOOR] + results[None]
+    whole = len(answers) == len(urls)
+    return {
+        "doors": doors,
+        "testable": testable,
+        "estimate": doors / testable if whole and testable else None,
+        "interval": list(wilson(doors, testable)) if whole else None,
+        "domains": {result.value: results[result] for result in Result},
+        "urls": {class_.value: classes[class_] for class_ in Class},
+        "unfinished_urls": len(urls) - len(answers),
+        "nothing_reasons": _ranked(answer.reason for answer in answers),
+        "server_names": _ranked(a.server_name for a in answers if a.class_ == Class.SPEAKS),
+    }
+
+
+def _ranked(values: Iterable[str | None]) -> dict[str, int]:
+    counts = Counter(value for value in values if value is not None)
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def _decide(counts: Json, counts_b: Json | None, conduct: Conduct) -> tuple[Verdict, list[str]]:
+    if not conduct.self_check["passed"]:
+        return Verdict.VOID, [f"V2: the self-check failed: {conduct.self_check['wrong'][0]}"]
+    unfinished = counts["unfinished_urls"]
+    # A fault in sample B alone can't move the verdict; a run that was stopped is not over.
+    if conduct.stopped and counts_b:
+        unfinished = unfinished or counts_b["unfinished_urls"]
+    if unfinished:
+        reasons = [conduct.stopped] if conduct.stopped else []
+        if conduct.faults:
+            url, fault = min(conduct.faults.items())
+            kept = count(len(conduct.faults), "URL")
+            reasons.append(f"a fault of this machine kept {kept} unasked, such as {url}: {fault}")
+        return Verdict.INCOMPLETE, [*reasons, f"{count(unfinished, 'URL')} not finished"]
+    if counts["testable"] < MIN_TESTABLE:
+        testable = count(counts["testable"], "testable domain")
+        return Verdict.VOID, [f"V1: {testable}, and the rule needs {MIN_TESTABLE}"]
+    verdict = against_bar(counts["interval"])
+    return verdict, [f"the 95% interval {_SIDE_OF_BAR[verdict]} the bar of {BAR:.0%}"]

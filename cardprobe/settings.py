@@ -1,0 +1,45 @@
+"""Scrapy's settings for every spider.
+
+Stock Scrapy follows redirects, retries, filters repeats, trusts any certificate and drops a reply
+that is too long or too slow. Each of those would change a result, so none of its downloader or
+spider middlewares is used. The settings that an operator may change are in config/model.py; they
+can be set here too, by the names in docs/settings.md.
+"""
+
+from scrapy.settings import default_settings
+
+BOT_NAME = "cardprobe"
+SPIDER_MODULES = ["cardprobe.spiders"]
+COMMANDS_MODULE = "cardprobe.commands"
+
+TWISTED_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
+DOWNLOADER = "cardprobe.net.handler.SlotlessDownloader"
+DOWNLOAD_HANDLERS = {
+    "http": "cardprobe.net.handler.CurlDownloadHandler",
+    "https": "cardprobe.net.handler.CurlDownloadHandler",
+    **dict.fromkeys(("data", "file", "ftp", "s3")),
+}
+
+DOWNLOADER_MIDDLEWARES_BASE = dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWARES_BASE)
+SPIDER_MIDDLEWARES_BASE = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
+DOWNLOADER_MIDDLEWARES = {
+    "cardprobe.middlewares.own_faults.OwnFaults": 100,
+    "cardprobe.middlewares.pacing.Pacing": 200,
+    "cardprobe.middlewares.optout.OptOut": 300,
+}
+
+# Both would listen on a port and run whatever Python they are sent.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+# The default queue scans every waiting host at each pop.
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
+SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
+CONCURRENT_ITEMS = 1
+# Flow bounds what is in memory; a second brake could only deadlock with it.
+SCRAPER_SLOT_MAX_ACTIVE_SIZE = 2**62
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+FEED_EXPORTERS = {"csv": "cardprobe.feeds.InertCsvExporter"}
+LOG_LEVEL = "WARNING"
+LOGSTATS_INTERVAL = 0

@@ -1,0 +1,86 @@
+"""`scrapy crawl initialize`: the sealed study. Saved cards in, verdict out.
+
+This spider seals the run, checks itself and sends the first asks. Then:
+  pipelines/classify.py and record.py   class each reply and put it in the journal,
+  middlewares/retry.py                  asks each NOTHING again after the delay,
+  extensions/verdict.py                 writes and prints the verdict.
+"""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from cardprobe.items import ReplyItem
+from cardprobe.middlewares.own_faults import ask_discounted
+from cardprobe.net.handler import AskRequest, ReplyResponse
+from cardprobe.rule.request import initialize
+from cardprobe.spiders.base import RunSpider
+from cardprobe.store.asks import AskLog, Pending
+from cardprobe.store.frames import open_cards_argument
+from cardprobe.store.run import Run
+from cardprobe.store.sealing import seal_run
+from cardprobe.text import duration
+from cardprobe.urls import parse_url
+
+
+class InitializeSpider(RunSpider):
+    name = "initialize"
+    arguments = ("cards", "cards_b")
+    custom_settings = {
+        "ITEM_PIPELINES": {
+            "cardprobe.pipelines.classify.ClassifyReply": 100,
+            "cardprobe.pipelines.record.RecordReply": 200,
+        },
+        "SPIDER_MIDDLEWARES": {"cardprobe.middlewares.retry.DelayedRetry": 100},
+        "EXTENSIONS": {
+            "cardprobe.extensions.progress.Progress": 100,
+            "cardprobe.extensions.verdict.WriteVerdict": 200,
+        },
+    }
+
+    waiting_until = 0.0
+
+    def prepare(self, folder: Path, **arguments: Any) -> None:
+        cards = open_cards_argument(arguments.get("cards"), own=folder)
+        cards_b = open_cards_argument(arguments.get("cards_b"))
+        self.run = Run(folder, self.name)
+        with self.run.writing():
+            seal_run(self.run, self.config, cards, cards_b)
+        self.asks = AskLog(self.run.journal)
+        for url in self.asks.recently_answered():
+            self.network.uplink.answered(parse_url(url))
+        self.crawler.signals.connect(self.asks.record_discounted, ask_discounted)
+
+    async def work(self) -> AsyncIterator[Any]:
+        for line in self.earlier(map(json.loads, self.asks.lines())):
+            yield line
+        await self.check_self()
+        for pending in self.asks.first_asks():
+            await self.network.flow.admit()
+            yield self.request_for(pending)
+
+    async def check_self(self) -> None:
+        """V2. When it fails, the flow halts before any outside host is contacted."""
+        from cardprobe.testbed.selfcheck import self_check  # which subclasses this spider
+
+        result = await self_check(self.settings)
+        self.run.journal.set_fact("self_check", result)
+        if not result["passed"]:
+            self.network.flow.halt("the self-check failed")
+
+    def request_for(self, pending: Pending) -> AskRequest:
+        return self.request(initialize(pending.url), self.parse_reply, asked=pending)
+
+    def parse_reply(self, response: ReplyResponse, asked: Pending) -> ReplyItem:
+        return ReplyItem(asked, response.reply)
+
+    def progress(self) -> str:
+        states = self.asks.states()
+        line = f"{states['done'] + states['opted_out']:,} of {states.total():,} URLs finished"
+        if states["waiting"]:
+            line += f", {states['waiting']:,} to be asked again"
+        if (left := self.waiting_until - time.time()) >= 1:
+            line += f" in {duration(left)}"
+        return line

@@ -1,0 +1,111 @@
+"""The sealed study's part of the journal: which URLs are due, and what each one answered."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from cardprobe.jsontext import Json
+from cardprobe.rule.tally import Conduct, Frame
+from cardprobe.store.database import as_key, from_key
+from cardprobe.store.journal import Journal
+from cardprobe.urls import hosts_in_turn
+
+_PAGE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    id: int
+    url: str
+    domains: list[str]
+    attempt: int
+    due: float
+
+
+class AskLog:
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._db = journal, journal.db
+
+    def plan(self, frames: Iterable[Frame]) -> None:
+        """One target for each distinct URL, credited to every domain that names it."""
+        domains = defaultdict(list)
+        for frame in frames:
+            for domain, card in frame.items():
+                for url in card.urls:
+                    domains[url].append(domain)
+        self._db.executemany(
+            "INSERT INTO targets (url, domains, state) VALUES (?, ?, 'new')",
+            ((as_key(url), json.dumps(sorted(domains[url]))) for url in hosts_in_turn(domains)),
+        )
+
+    def unfinished_urls(self) -> list[str]:
+        query = "SELECT url FROM targets WHERE state IN ('new', 'waiting')"
+        return [from_key(url) for (url,) in self._db.execute(query)]
+
+    def first_asks(self) -> Iterator[Pending]:
+        return self._pending("state = 'new' AND id > :id ORDER BY id", attempt=1)
+
+    def second_asks(self) -> Iterator[Pending]:
+        """In the order in which they fall due."""
+        return self._pending("state = 'waiting' AND (due, id) > (:due, :id) ORDER BY due, id", 2)
+
+    def record(self, target: int, line: Json, due: float | None) -> None:
+        with self._journal.transaction():
+            self._db.execute(
+                "INSERT INTO asks (target, attempt, status, line) VALUES (?, ?, ?, ?)",
+                (target, line["attempt"], line["status"], json.dumps(line)),
+            )
+            self._db.execute(
+                "UPDATE targets SET state = ?, due = ?, fault = NULL WHERE id = ?",
+                ("done" if due is None else "waiting", due, target),
+            )
+
+    def record_opt_out(self, target: int) -> None:
+        query = "UPDATE targets SET state = 'opted_out', fault = NULL WHERE id = ?"
+        self._db.execute(query, (target,))
+
+    def record_fault(self, target: int, fault: str) -> None:
+        self._db.execute("UPDATE targets SET fault = ? WHERE id = ?", (fault, target))
+
+    def record_discounted(self) -> None:
+        self._journal.set_fact("discounted", self._journal.fact("discounted", 0) + 1)
+
+    def lines(self) -> Iterator[str]:
+        after = 0
+        query = "SELECT id, line FROM asks WHERE id > ? ORDER BY id LIMIT 50"
+        while rows := self._db.execute(query, (after,)).fetchall():
+            yield from (line for _, line in rows)
+            after = rows[-1][0]
+
+    def recently_answered(self) -> list[str]:
+        query = (
+            "SELECT url FROM asks JOIN targets ON targets.id = target"
+            " WHERE status IS NOT NULL ORDER BY asks.id DESC LIMIT 200"
+        )
+        return [from_key(url) for (url,) in self._db.execute(query)]
+
+    def states(self) -> Counter[str]:
+        return Counter(dict(self._db.execute("SELECT state, count(*) FROM targets GROUP BY 1")))
+
+    def conduct(self) -> Conduct:
+        opted_out = self._db.execute("SELECT url FROM targets WHERE state = 'opted_out'")
+        faults = self._db.execute("SELECT url, fault FROM targets WHERE fault IS NOT NULL")
+        return Conduct(
+            self_check=self._journal.fact("self_check"),
+            stopped=self._journal.fact("stopped"),
+            opted_out=sorted(from_key(url) for (url,) in opted_out),
+            faults={from_key(url): fault for url, fault in faults},
+            discounted=self._journal.fact("discounted", 0),
+            conditions=self._journal.fact("conditions", []),
+        )
+
+    def _pending(self, where: str, attempt: int) -> Iterator[Pending]:
+        query = (
+            f"SELECT id, url, domains, coalesce(due, 0) FROM targets WHERE {where} LIMIT {_PAGE}"
+        )
+        after = {"id": 0, "due": 0.0}
+        while rows := self._db.execute(query, after).fetchall():
+            for id_, url, domains, due in rows:
+                yield Pending(id_, from_key(url), json.loads(domains), attempt, due)
+            after = {"id": rows[-1][0], "due": rows[-1][3]}

@@ -1,0 +1,31 @@
+"""The Archive's part of the journal."""
+
+import json
+from collections.abc import Iterator
+
+from cardprobe.jsontext import Json
+from cardprobe.rule.archive import Outcome, Unknown, capture_line
+from cardprobe.store.frames import SAMPLE_A, Frame
+from cardprobe.store.journal import Journal
+
+
+class CaptureLog:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def known(self) -> dict[str, Json]:
+        """What needs no second look. An unknown is asked again by the next run."""
+        query = "SELECT domain, line FROM captures WHERE outcome != ?"
+        rows = self._journal.db.execute(query, (Outcome.UNKNOWN,))
+        return {domain: json.loads(line) for domain, line in rows}
+
+    def record(self, line: Json) -> None:
+        row = line["domain"], line["outcome"], json.dumps(line)
+        self._journal.db.execute("REPLACE INTO captures VALUES (?, ?, ?)", row)
+
+    def lines(self) -> Iterator[Json]:
+        """One for every domain of the frame, asked yet or not."""
+        recorded = dict(self._journal.db.execute("SELECT domain, line FROM captures"))
+        for card in Frame(self._journal, SAMPLE_A).cards():
+            line = recorded.get(card.domain)
+            yield json.loads(line) if line else capture_line(card, unknown=Unknown.NOT_ASKED)

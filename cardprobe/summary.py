@@ -1,0 +1,82 @@
+"""A verdict as a person reads it at a glance."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from cardprobe.jsontext import Json
+from cardprobe.rule.seal import LIMITS
+from cardprobe.rule.wording import SharedWording
+from cardprobe.text import count, printable
+
+_STYLE = {"killed": "bold red", "survived": "bold green"}
+_MOST_LISTED = 6
+
+
+def print_verdict(
+    console: Console, verdict: Json, wording: Sequence[SharedWording], folder: Path
+) -> None:
+    word = verdict["verdict"]
+    console.print()
+    console.print(Text.assemble("Verdict: ", (word, _STYLE.get(word, "bold yellow"))))
+    if verdict["estimate"] is not None:
+        console.print(f"  {describe_estimate(verdict)}", soft_wrap=True)
+    for reason in verdict["reasons"]:
+        console.print(f"  {printable(reason[0].upper() + reason[1:])}.", soft_wrap=True)
+    for deviation in verdict["deviations"]:
+        console.print(f"  Deviation: {deviation}.", style="yellow", soft_wrap=True)
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for label, text in _details(verdict, wording):
+        if text:
+            table.add_row(label, Text(printable(text)))
+    console.print()
+    console.print(table)
+    quoted = printable(shlex.quote(str(folder)))
+    console.print(f"\nWritten to {quoted}. To recompute: cardprobe verify {quoted}", soft_wrap=True)
+
+
+def describe_estimate(counts: Json) -> str:
+    if counts["estimate"] is None:
+        return "not finished" if counts["unfinished_urls"] else "no testable domain"
+    low, high = counts["interval"]
+    return (
+        f"{counts['doors']:,} of {count(counts['testable'], 'testable domain')} had a door: "
+        f"{counts['estimate']:.1%} (95% interval {low:.1%} to {high:.1%})"
+    )
+
+
+def describe_archive(archive: Json) -> str:
+    return (
+        f"{archive['captured']:,} captured ({archive['before_cutoff']:,} before "
+        f"{archive['cutoff']}), {archive['none']:,} never captured, {archive['unknown']:,} unknown"
+    )
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    shown = [f"{printable(name, 40) or '(empty)'} {n:,}" for name, n in counts.items() if n]
+    more = len(shown) - _MOST_LISTED
+    return ", ".join(shown[:_MOST_LISTED]) + (f", and {more:,} more" if more > 0 else "")
+
+
+def _details(verdict: Json, wording: Sequence[SharedWording]) -> Iterator[tuple[str, str]]:
+    yield "Domains", listed(verdict["domains"])
+    yield "URLs", listed(verdict["urls"])
+    yield "Why NOTHING", listed(verdict["nothing_reasons"])
+    yield "Server names", listed(verdict["server_names"])
+    if verdict["sample_b"]:
+        yield "Sample B", describe_estimate(verdict["sample_b"])
+    if verdict["archive"]:
+        yield "Archive", describe_archive(verdict["archive"])
+    if wording:
+        widest = f'{wording[0].sites} sites say "{printable(wording[0].text, 60)}"'
+        yield "Shared wording", f"{count(len(wording), 'passage')}; {widest}"
+    check = verdict["self_check"]
+    yield "Self-check", f"{check['cases'] - len(check['wrong'])} of {check['cases']} hosts right"
+    if verdict["estimate"] is not None:
+        yield "Limits", " ".join(LIMITS)

@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import settings
+
+from cardprobe.testbed.bed import Testbed
+from cardprobe.testbed.cases import scripted_cases
+from tests.harness import Cli, block
+from tests.sdk_servers import sdk_servers
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def bed():
+    started = Testbed()
+    started.start()
+    yield started
+    block(started.stop())
+
+
+@pytest.fixture
+def cli(bed, tmp_path):
+    with Cli(bed, tmp_path) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def shared_cli(tmp_path_factory):
+    """For one run that several tests look at. Its testbed plays the scripted cases."""
+    bed = Testbed(scripted_cases())
+    bed.start()
+    with Cli(bed, tmp_path_factory.mktemp("shared")) as started:
+        yield started
+    block(bed.stop())
+
+
+@pytest.fixture(scope="session")
+def sdk():
+    with sdk_servers() as servers:
+        yield servers
