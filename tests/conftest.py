@@ -1,3 +1,6 @@
+import inspect
+import socket
+
 import pytest
 from hypothesis import settings
 
@@ -38,3 +41,21 @@ def shared_cli(tmp_path_factory):
 def sdk():
     with sdk_servers() as servers:
         yield servers
+
+
+@pytest.fixture
+def closed_port():
+    """Ours, so that nothing else can be listening on it."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """pytest-twisted would run plain tests inside the reactor, where they can't `block`."""
+    if inspect.iscoroutinefunction(inspect.unwrap(pyfuncitem.obj)):
+        return None
+    names = inspect.signature(pyfuncitem.obj).parameters
+    pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names})
+    return True
