@@ -1,4 +1,4 @@
-"""URLs and domain names, parsed in one place so that every check sees the host that libcurl will."""
+"""URLs and domain names, parsed in one place so that checks and libcurl see one host."""
 
 import functools
 import ipaddress
@@ -69,6 +69,8 @@ def parse_url(url: str) -> Target:
     if port == 0 or "\\" in parts.netloc:
         raise BadUrl("its host or port is malformed")
     host = _canonical_host(unquote(parts.hostname or ""))
+    if (":" in host) != ("[" in parts.netloc.rpartition("@")[2]):
+        raise BadUrl("only an IPv6 address goes in brackets, and it needs them")
     return Target(parts.scheme, host, port or DEFAULT_PORTS[parts.scheme], path)
 
 

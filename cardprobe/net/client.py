@@ -1,5 +1,6 @@
-"""Sends an `Ask` and gives a `Reply`: parse, resolve, guard, transfer. It never raises for a host."""
+"""Sends an `Ask`, gives a `Reply`: parse, resolve, guard, transfer. No host can make it raise."""
 
+import re
 import socket
 import ssl
 import time
@@ -15,6 +16,10 @@ from cardprobe.net.transfer import Route, Transfer
 from cardprobe.urls import BadUrl, Target, parse_url
 from cardprobe.wire import Ask, Failure, Reply
 
+_HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
+# With socks4 and socks5, libcurl would ask the system's resolver itself, past the guard.
+_PROXIES_THAT_RESOLVE = ("http:", "https:", "socks4a:", "socks5h:")
+
 
 class Client:
     def __init__(self, config: Config) -> None:
@@ -27,6 +32,7 @@ class Client:
 
     async def fetch(self, ask: Ask) -> Reply:
         try:
+            _check_headers(ask)
             route = await self._route(ask)
         except Failed as failed:
             return Reply(failure=failed.failure, detail=str(failed), at=time.time())
@@ -51,9 +57,11 @@ class Client:
         if self._config.proxy or self._config.connect_to:
             # The socket goes to the operator's own address, so the check above is the only one.
             return Route(target, addresses, guarded=False)
-        if all(":" in address for address in addresses) and not _has_route(addresses[0]):
+        # Trying an address with no route would make a dead host look like a fault of ours.
+        reachable = [address for address in addresses if ":" not in address or _has_route(address)]
+        if not reachable:
             raise Failed(Failure.LOCAL_FAULT, "the host has only IPv6, and this machine has none")
-        return Route(target, addresses, guarded)
+        return Route(target, reachable, guarded)
 
     async def _addresses(self, target: Target) -> list[str]:
         if target.is_address:
@@ -65,9 +73,17 @@ class Client:
         try:
             return await self.resolver.addresses(target.host)
         except Failed:
-            if self._config.proxy:  # behind a proxy, outside names may resolve only there
+            # Behind a proxy, outside names may resolve only there.
+            if (self._config.proxy or "").lower().startswith(_PROXIES_THAT_RESOLVE):
                 return []
             raise
+
+
+def _check_headers(ask: Ask) -> None:
+    """Some values, such as a protocol version, are the host's own words sent back."""
+    for name, value in ask.headers.items():
+        if not _HEADER_VALUE.fullmatch(value):
+            raise Failed(Failure.BAD_HTTP, f"the value for {name} cannot be sent in a header")
 
 
 def _has_route(ipv6_address: str) -> bool:

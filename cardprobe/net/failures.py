@@ -8,6 +8,7 @@ from cardprobe.wire import Failure
 
 _E_WEIRD_SERVER_REPLY = 8
 _E_PROXY = 97
+_E_SSL_CLIENTCERT = 98
 _E_TOO_LARGE = 100
 
 _BY_CODE = {
@@ -27,7 +28,14 @@ _BY_CODE = {
     pycurl.E_PEER_FAILED_VERIFICATION: Failure.CERTIFICATE,
     pycurl.E_BAD_CONTENT_ENCODING: Failure.BAD_ENCODING,
     pycurl.E_FILESIZE_EXCEEDED: Failure.BAD_HTTP,
+    _E_SSL_CLIENTCERT: Failure.TLS,
     _E_TOO_LARGE: Failure.HEADERS_TOO_LARGE,
+}
+# E_RECV_ERROR stands for these as well as for a broken connection.
+_BY_WORDS = {
+    "too large": Failure.HEADERS_TOO_LARGE,
+    "too many response headers": Failure.HEADERS_TOO_LARGE,
+    "chunk": Failure.BAD_HTTP,
 }
 _OUR_ERRNOS = frozenset(
     {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
@@ -48,15 +56,24 @@ def curl_failure(code: int, message: str, os_errno: int) -> Failure:
     """An error that is not known to be the server's doing is taken for ours."""
     if os_errno in _OUR_ERRNOS and code == pycurl.E_COULDNT_CONNECT:
         return Failure.LOCAL_FAULT
-    if "too large" in message.lower() or "too many response headers" in message.lower():
-        return Failure.HEADERS_TOO_LARGE
+    if code == pycurl.E_RECV_ERROR:
+        for words, failure in _BY_WORDS.items():
+            if words in message.lower():
+                return failure
     return _BY_CODE.get(code, Failure.LOCAL_FAULT)
 
 
-def proxied_failure(code: int, message: str, tunnel_status: int) -> Failure | None:
-    """What a failure at the proxy means, or None if the proxy had done its part."""
-    if tunnel_status >= 500 or (code == _E_PROXY and message.endswith(_SOCKS_HOST_FAILURES)):
+def tunnel_failure(code: int, tunnel_status: int) -> Failure | None:
+    """What a failure at an HTTP proxy means. None if it did its part, or was still trying to."""
+    if tunnel_status >= 500:
         return Failure.CONNECT
-    if tunnel_status >= 300 or code in (_E_PROXY, pycurl.E_COULDNT_CONNECT):
-        return Failure.LOCAL_FAULT
-    return None
+    if 200 <= tunnel_status < 300 or (code == pycurl.E_OPERATION_TIMEDOUT and not tunnel_status):
+        return None
+    return Failure.LOCAL_FAULT
+
+
+def socks_failure(code: int, message: str) -> Failure | None:
+    """The same for a SOCKS proxy."""
+    if code == _E_PROXY and message.endswith(_SOCKS_HOST_FAILURES):
+        return Failure.CONNECT
+    return Failure.LOCAL_FAULT if code in (_E_PROXY, pycurl.E_COULDNT_CONNECT) else None

@@ -1,5 +1,6 @@
 """One libcurl transfer. Whatever arrived is kept, however the transfer ends."""
 
+import re
 import socket
 import time
 from collections.abc import Sequence
@@ -9,12 +10,14 @@ from typing import Any
 import pycurl
 
 from cardprobe.config import Config
-from cardprobe.net.failures import curl_failure, proxied_failure
+from cardprobe.net.failures import curl_failure, socks_failure, tunnel_failure
 from cardprobe.net.guard import is_public
 from cardprobe.urls import Target
 from cardprobe.wire import Ask, Failure, Reply
 
 _STOP = 0  # from a write callback, this ends the transfer
+_STATUS_LINE = re.compile(r"HTTP/[0-9.]+[ \t]+([0-9]{3})", re.IGNORECASE)
+_BLANKS = " \t\r\n"  # str.strip() alone would also take bytes that are part of a UTF-8 letter
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +33,13 @@ class Route:
 class Transfer:
     def __init__(self, ask: Ask, route: Route, config: Config, trust_store: str) -> None:
         self._ask, self._route, self._config = ask, route, config
-        self._room = ask.max_bytes or config.download_maxsize
+        self._room = config.download_maxsize if ask.max_bytes is None else ask.max_bytes
         self._status: int | None = None
         self._headers: dict[str, str] = {}
-        self._last_header = ""
+        self._heard = self._headers_ended = False
         self._body = bytearray()
         self._capped = False
         self._socket_refusal: tuple[Failure, str] | None = None
-        self._sockets = 0
         self._talking_to_proxy = bool(config.proxy)
         self._curl = pycurl.Curl()
         self._set_connection(trust_store)
@@ -53,13 +55,16 @@ class Transfer:
                 failure, detail = self._explain(*error.args)
         finally:
             self._curl.close()
+        if not (self._status or failure or self._ask.connect_only):
+            failure, detail = Failure.BAD_HTTP, "the reply has no final status"
         return Reply(
             status=self._status,
             headers=self._headers if self._status else {},
             body=bytes(self._body),
             truncated=self._capped or bool(failure and self._status),
             failure=failure,
-            detail=detail,
+            # libcurl may quote the host's bytes, and a lone surrogate can't be written to a file.
+            detail=detail.encode(errors="replace").decode(),
             at=at,
             elapsed_ms=round((time.monotonic() - started) * 1000),
         )
@@ -83,6 +88,9 @@ class Transfer:
         setopt(pycurl.PROXY, config.proxy or "")
         setopt(pycurl.NOPROXY, "")
         if config.proxy:
+            # Without a tunnel, the proxy's own error page would pass for the host's answer.
+            setopt(pycurl.HTTPPROXYTUNNEL, True)
+            setopt(pycurl.PROXY_CAINFO, trust_store.encode())
             setopt(pycurl.PREREQFUNCTION, self._leave_proxy_behind)
         if config.connect_to:
             setopt(pycurl.CONNECT_TO, [f"::{config.connect_to}"])
@@ -103,12 +111,14 @@ class Transfer:
         if ask.connect_only:
             setopt(pycurl.CONNECT_ONLY, True)
             return
-        if ask.body is not None:
-            setopt(pycurl.POSTFIELDS, ask.body)
-        if ask.method not in ("GET", "POST"):
-            setopt(pycurl.CUSTOMREQUEST, ask.method)
-        headers = [f"{name}: {value}".encode("latin-1") for name, value in ask.headers.items()]
-        setopt(pycurl.HTTPHEADER, [*headers, b"Expect:"])
+        if ask.body is not None or ask.method == "POST":
+            setopt(pycurl.POSTFIELDS, ask.body or b"")
+        if ask.method == "HEAD":
+            setopt(pycurl.NOBODY, True)
+        setopt(pycurl.CUSTOMREQUEST, ask.method)
+        # To libcurl "Name:" means leave it out, and "Name;" means send it empty.
+        lines = [f"{name}: {text}" if text else f"{name};" for name, text in ask.headers.items()]
+        setopt(pycurl.HTTPHEADER, [line.encode("latin-1") for line in (*lines, "Expect:")])
         setopt(pycurl.USERAGENT, self._config.user_agent)
         # Asks for no compression but undoes it if it comes, so the cap counts decoded bytes.
         setopt(pycurl.ACCEPT_ENCODING, "identity")
@@ -122,10 +132,11 @@ class Transfer:
             return pycurl.SOCKET_BAD
         try:
             opened = socket.socket(address.family, address.socktype, address.protocol)
+            # pycurl takes a duplicate, and a failure there would read as a refused connection.
+            opened.dup().close()
         except OSError as error:
             self._socket_refusal = Failure.LOCAL_FAULT, f"no socket: {error.strerror}"
             return pycurl.SOCKET_BAD
-        self._sockets += 1
         return opened
 
     def _leave_proxy_behind(self, *_addresses: Any) -> int:
@@ -133,21 +144,20 @@ class Transfer:
         return pycurl.PREREQFUNC_OK
 
     def _take_header(self, raw: bytes) -> None:
-        if self._talking_to_proxy:
+        if self._talking_to_proxy or self._headers_ended:  # later lines are trailers
             return
-        line = raw.decode("latin-1")
+        self._heard = True
+        # libcurl has already joined folded lines.
+        line = raw.decode("latin-1").strip(_BLANKS)
         if self._status is None:
-            # Interim 1xx replies and their headers are passed over.
-            code = line.partition(" ")[2].lstrip()[:3]
-            if line[:5].upper() == "HTTP/" and code.isdecimal() and int(code) >= 200:
-                self._status = int(code)
-        elif line[0] in " \t" and self._last_header:
-            self._headers[self._last_header] += " " + line.strip()
-        elif ":" in line and not self._body:  # after the body they are trailers
+            self._status = _final_status(line)
+        elif not line:
+            self._headers_ended = True
+        elif ":" in line:
             name, _, value = line.partition(":")
-            name = self._last_header = name.strip().lower()
-            earlier = self._headers.get(name)
-            self._headers[name] = f"{earlier}, {value.strip()}" if earlier else value.strip()
+            name = name.strip(_BLANKS).lower()
+            values = self._headers.get(name), value.strip(_BLANKS)
+            self._headers[name] = ", ".join(filter(None, values))
 
     def _take_body(self, data: bytes) -> int | None:
         room = self._room - len(self._body)
@@ -156,14 +166,24 @@ class Transfer:
         return _STOP if self._capped else None
 
     def _explain(self, code: int, message: str = "") -> tuple[Failure, str]:
-        if self._socket_refusal and not self._sockets:
+        if self._socket_refusal and code == pycurl.E_COULDNT_CONNECT:
             return self._socket_refusal
         info = self._curl.getinfo
         if self._talking_to_proxy:
-            at_proxy = proxied_failure(code, message, info(pycurl.HTTP_CONNECTCODE))
+            if self._config.proxy and self._config.proxy.lower().startswith("socks"):
+                at_proxy = socks_failure(code, message)
+            else:
+                at_proxy = tunnel_failure(code, info(pycurl.HTTP_CONNECTCODE))
             if at_proxy:
                 return at_proxy, f"proxy: {message}"
         failure = curl_failure(code, message, info(pycurl.OS_ERRNO))
-        if failure == Failure.LOCAL_FAULT and self._status:
+        if failure == Failure.LOCAL_FAULT and self._heard:
             failure = Failure.BAD_HTTP  # the host was asked, and its answer broke the transfer
         return failure, message
+
+
+def _final_status(line: str) -> int | None:
+    """None for an interim 1xx reply and for its headers. Nothing in HTTP follows a 101."""
+    match = _STATUS_LINE.match(line)
+    status = int(match[1]) if match else 0
+    return status if status >= 200 or status == 101 else None
