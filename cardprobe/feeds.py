@@ -35,22 +35,25 @@ class InertCsvExporter(CsvItemExporter):
         super().export_item(item)
 
 
-def prepare_feeds(settings: BaseSettings, run_folder: Path) -> None:
+def prepare_feeds(settings: BaseSettings, run_folder: Path, inputs: list[Path]) -> None:
     """Refuses a feed that can't be written, and keeps an appended one from doubling its lines."""
     feeds = settings.getdict("FEEDS")
+    precious = [*inputs, *(run_folder / name for name in OWN_FILES)]
     for uri, options in feeds.items():
         if uri == STDOUT or "://" in str(uri):
             continue
-        _check_writable(Path(uri), run_folder)
-        if not options.get("overwrite"):
+        _check_writable(path := Path(uri), precious)
+        if not options.get("overwrite") and path.is_file() and path.stat().st_size:
             feeds[uri] = {"item_filter": NewLinesOnly, **options}
     if feeds:
         settings.set("FEEDS", feeds, settings.getpriority("FEEDS") or "spider")
 
 
-def _check_writable(path: Path, run_folder: Path) -> None:
-    if path.name in OWN_FILES and path.resolve().parent == run_folder.resolve():
-        raise InputError(f"the feed {path} is one of the run's own files; choose another name")
-    nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
-    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+def _check_writable(path: Path, precious: list[Path]) -> None:
+    feed = path.resolve()
+    for place in map(Path.resolve, precious):
+        if feed == place or (feed.parent == place and feed.suffix == ".json"):
+            raise InputError(f"the feed {path} would overwrite an input or the run's own files")
+    nearest = next(place for place in (feed, *feed.parents) if os.path.lexists(place))
+    if nearest.is_dir() == (nearest == feed) or not os.access(nearest, os.W_OK):
         raise InputError(f"can't write the feed {path}")

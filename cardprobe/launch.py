@@ -1,4 +1,4 @@
-"""Runs crawls one after another in this process, with exit codes and a Ctrl-C that loses nothing."""
+"""Runs crawls in turn in this process, with exit codes and a Ctrl-C that loses nothing."""
 
 import asyncio
 import os

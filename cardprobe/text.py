@@ -1,7 +1,9 @@
 """Strangers' text made safe for where it goes, and the few formats that every module shares."""
 
+import os.path
 import unicodedata
 from datetime import UTC, datetime
+from pathlib import Path
 
 # Controls, invisible formatting such as bidi overrides, lone surrogates, line separators.
 _UNPRINTABLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
@@ -27,6 +29,11 @@ def timestamp(epoch: float) -> str:
     """RFC 3339 in UTC, to the millisecond."""
     moment = datetime.fromtimestamp(epoch, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def user_path(typed: str | Path) -> Path:
+    """A shell leaves the tilde in `cards=~/x` alone. Path.expanduser raises for an unknown user."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:

@@ -35,7 +35,12 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 _BY_VARIABLE = {PREFIX + name.removeprefix(PREFIX): name for name in PARSERS}
 
 # Scrapy's settings that do their usual job here and can't touch a measurement.
-_HARMLESS = re.compile(r"(LOG|FEED|CLOSESPIDER|MEMUSAGE|AWS|GCS)_\w+|FEEDS|STATS_DUMP")
+_HARMLESS: dict[str, Callable[[str], Any]] = {
+    r"CLOSESPIDER_TIMEOUT\w*": values.seconds,
+    r"CLOSESPIDER_\w+|FEED_EXPORT_(INDENT|BATCH_ITEM_COUNT)": values.whole,
+    r"(LOG|FEED_EXPORT)_ENCODING": values.encoding,
+    r"(LOG|FEED|AWS|GCS)_\w+|FEEDS|STATS_DUMP": str,
+}
 _USE_INSTEAD = {
     "USER_AGENT": "CARDPROBE_CONTACT",
     "DOWNLOAD_DELAY": "CARDPROBE_HOST_DELAY",
@@ -56,11 +61,15 @@ def load_config(
     for name, value in given.items():
         if name in PARSERS or name in _BY_VARIABLE:
             chosen[_BY_VARIABLE.get(name, name)] = value
-        elif not _HARMLESS.fullmatch(name):
-            raise InputError(_refusal(name))
+        else:
+            _check_harmless(name, value)
     texts = {name: _as_text(value) for name, value in chosen.items()}
     return Config(
-        **{name.removeprefix(PREFIX).lower(): _parse(name, t) for name, t in texts.items() if t}
+        **{
+            name.removeprefix(PREFIX).lower(): _parse(name, t, PARSERS[name])
+            for name, t in texts.items()
+            if t
+        }
     )
 
 
@@ -79,9 +88,16 @@ def _as_text(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _parse(name: str, text: str) -> Any:
+def _check_harmless(name: str, value: Any) -> None:
+    parser = next((p for names, p in _HARMLESS.items() if re.fullmatch(names, name)), None)
+    if parser is None:
+        raise InputError(_refusal(name))
+    _parse(name, str(value), parser)
+
+
+def _parse(name: str, text: str, parser: Callable[[str], Any]) -> Any:
     try:
-        return PARSERS[name](text)
+        return parser(text)
     except ValueError as expected:
         shown = "" if name == "CARDPROBE_PROXY" else f", not {text!r}"  # it may hold a password
         raise InputError(f"{name} must be {expected}{shown}") from None

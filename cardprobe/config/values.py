@@ -1,5 +1,6 @@
 """One parser for each kind of setting. Each raises a ValueError that says what it expected."""
 
+import codecs
 import ipaddress
 import math
 import re
@@ -8,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from cardprobe.text import user_path
 from cardprobe.urls import target_of
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
@@ -33,8 +35,21 @@ def deadline(text: str) -> float:
     return number
 
 
+def whole(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,12}", text):
+        raise ValueError("a whole number")
+    return int(text)
+
+
+def encoding(text: str) -> str:
+    try:
+        return codecs.lookup(text).name
+    except LookupError:
+        raise ValueError("an encoding such as utf-8") from None
+
+
 def positive(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,12}", text) or int(text) == 0:
+    if whole(text) == 0:
         raise ValueError("a whole number above 0")
     return int(text)
 
@@ -94,7 +109,7 @@ def name_servers(text: str) -> tuple[str, ...]:
 
 
 def existing_file(text: str) -> Path:
-    path = Path(text).expanduser()
+    path = user_path(text)
     if not path.is_file():
         raise ValueError("a file that exists")
     return path

@@ -1,4 +1,4 @@
-"""Keeps requests from anyone on the opt-out list. It comes after every wait, so it is never late."""
+"""Keeps requests from anyone on the opt-out list. It comes after every wait, to be current."""
 
 import time
 

@@ -7,14 +7,17 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from cardprobe.middlewares.base import NetworkMiddleware
+from cardprobe.net.guard import is_loopback_name
 from cardprobe.net.handler import AskRequest, ReplyResponse
+from cardprobe.urls import Target
 from cardprobe.wire import NETWORK_FAILURES, Failure, Reply
 
 ask_discounted = object()
-"""A signal: a request failed while the uplink was down, and does not count."""
+"""A signal: a request failed while this machine was offline or stalled, and does not count."""
 
 _MAX_OWN_FAULTS = 6
 _FIRST_BACKOFF = 0.05
+_TOLERATED_STALL = 0.25  # of the deadline
 
 
 class OwnFaults(NetworkMiddleware):
@@ -33,7 +36,7 @@ class OwnFaults(NetworkMiddleware):
         if reply.failure == Failure.LOCAL_FAULT:
             fault = reply.detail
         elif await self._spoiled_by_outage(request, reply):
-            fault = "the network kept dropping"
+            fault = "the network kept dropping, or the process kept stalling"
             self.crawler.signals.send_catch_log(ask_discounted)
         else:
             return response
@@ -45,23 +48,38 @@ class OwnFaults(NetworkMiddleware):
         return request
 
     async def _spoiled_by_outage(self, request: AskRequest, reply: Reply) -> bool:
-        uplink, is_answer = self.network.uplink, request.ask.is_answer
+        uplink, ask = self.network.uplink, request.ask
         if request.target is None:
             return False
         if reply.status is not None:
             uplink.answered(request.target, request.sent_at)
-        if reply.failure not in NETWORK_FAILURES or (is_answer and is_answer(reply)):
+        if not self._could_be_ours(request.target, reply) or (
+            ask.is_answer and ask.is_answer(reply)
+        ):
             return False
-        uplink.silent(request.target)
+        deadline = ask.timeout or self.network.config.download_timeout
+        if self.network.pulse.longest_stall(request.sent_at) > deadline * _TOLERATED_STALL:
+            return True
+        uplink.silent(request.target, reply.failure)
         return not await uplink.was_up(request.sent_at)
 
-    def _start_watching(self) -> None:
-        self._watch = asyncio.get_event_loop().create_task(self.network.uplink.watch())
-        self._watch.add_done_callback(self._watch_ended)
+    def _could_be_ours(self, target: Target, reply: Reply) -> bool:
+        if reply.failure == Failure.PRIVATE_ADDRESS and self.network.refusal_blames_host:
+            # A captive portal or a VPN can give a private address for every name.
+            return not (target.is_address or is_loopback_name(target.host))
+        return reply.failure in NETWORK_FAILURES
 
-    def _watch_ended(self, watch: asyncio.Task[None]) -> None:
-        if not watch.cancelled() and watch.exception():
-            self.network.flow.halt(f"the uplink could not be checked: {watch.exception()!r}")
+    def _start_watching(self) -> None:
+        loop = asyncio.get_event_loop()
+        watchers = self.network.uplink.watch(), self.network.pulse.beat()
+        self._watchers = [loop.create_task(watcher) for watcher in watchers]
+        for watcher in self._watchers:
+            watcher.add_done_callback(self._watcher_ended)
+
+    def _watcher_ended(self, watcher: asyncio.Task[None]) -> None:
+        if not watcher.cancelled() and watcher.exception():
+            self.network.flow.halt(f"an error inside cardprobe: {watcher.exception()!r}")
 
     def _stop_watching(self) -> None:
-        self._watch.cancel()
+        for watcher in self._watchers:
+            watcher.cancel()

@@ -9,19 +9,20 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
+from http import HTTPStatus
 
 from cardprobe.config import Config
 from cardprobe.net.client import Client
 from cardprobe.net.flow import Flow, new_future, settle
 from cardprobe.text import duration
 from cardprobe.urls import Target
-from cardprobe.wire import Ask
+from cardprobe.wire import Ask, Failure
 
-MIN_HOSTS_TO_BLAME_US = 5
-
+_SILENT_HOSTS = 5
 _TICK = 0.05
 _CONTROL_SPACING = 0.5
 _CONTROL_TIMEOUT = 4.0
+_HEAD_START = 1.0
 # An outage that drops packets shows no failure until the deadline, and may be over by then.
 _SUSPICIOUS_SILENCE = 3.0
 _MAX_WITNESSES = 64
@@ -41,7 +42,10 @@ class Uplink:
         self._heard_at = self._busy_at = time.monotonic()
         self._controlled_at = self._back_at = 0.0
         self._control_wanted = False
+        self._certificate_failed = False
         self.offline = False
+        self.silent_hosts_to_blame_us = _SILENT_HOSTS
+        """With no control, this many silent hosts and no answer mean that we may be offline."""
 
     def answered(self, target: Target, asked_at: float = 0.0) -> None:
         if target.origin not in self._witnesses:
@@ -49,8 +53,9 @@ class Uplink:
         self._heard_at = time.monotonic()
         self._worked_at(asked_at)
 
-    def silent(self, target: Target) -> None:
-        if len(self._silent_hosts) < MIN_HOSTS_TO_BLAME_US:
+    def silent(self, target: Target, failure: Failure | None) -> None:
+        self._certificate_failed |= failure == Failure.CERTIFICATE
+        if len(self._silent_hosts) < _SILENT_HOSTS:
             self._silent_hosts.add(target.host)
 
     async def was_up(self, asked_at: float) -> bool:
@@ -77,7 +82,17 @@ class Uplink:
 
     @property
     def _has_control(self) -> bool:
-        return bool(self._config.control_url or self._witnesses)
+        url = self._config.control_url or ""
+        # Plain HTTP can't show that our trust store works.
+        usable = url.lower().startswith("https:") or (url and not self._certificate_failed)
+        return bool(usable or self._witnesses)
+
+    @property
+    def _spacing(self) -> float:
+        """Witnesses take turns, so each is visited no more often than the host delay allows."""
+        if self._config.control_url or not self._witnesses:
+            return _CONTROL_SPACING
+        return max(_CONTROL_SPACING, self._config.host_delay / len(self._witnesses))
 
     def _control_is_due(self) -> bool:
         now = time.monotonic()
@@ -85,15 +100,14 @@ class Uplink:
             self._heard_at = now
         silent = now - self._heard_at > _SUSPICIOUS_SILENCE
         wanted = self._control_wanted or silent or bool(self._in_doubt)
-        return wanted and now - self._controlled_at >= _CONTROL_SPACING
+        return wanted and now - self._controlled_at >= self._spacing
 
     async def _control(self) -> bool:
         began = self._controlled_at = time.monotonic()
         self._client.resolver.forget()  # a cached address would hide a resolver that has died
         controls = self._controls()
         # With every witness opted out there is nothing left to doubt the failures with.
-        passed = not controls or await self._passes(controls[0])
-        if not (passed or any(await asyncio.gather(*map(self._passes, controls[1:])))):
+        if controls and not await self._any_passes(controls):
             return False
         self._heard_at = time.monotonic()
         if self.offline:
@@ -112,9 +126,26 @@ class Uplink:
             asks.insert(0, Ask(url, max_bytes=1, timeout=_CONTROL_TIMEOUT, from_setting=True))
         return asks[:_WITNESSES_PER_CONTROL]
 
+    async def _any_passes(self, controls: list[Ask]) -> bool:
+        """The others are tried only if the first is slow or fails, but all within a short time."""
+        tries = [asyncio.create_task(self._passes(controls[0]))]
+        try:
+            done, _ = await asyncio.wait(tries, timeout=_HEAD_START)
+            if not (done and tries[0].result()):
+                tries += [asyncio.create_task(self._passes(ask)) for ask in controls[1:]]
+            for outcome in asyncio.as_completed(tries):
+                if await outcome:
+                    return True
+            return False
+        finally:
+            for attempt in tries:
+                attempt.cancel()
+
     async def _passes(self, ask: Ask) -> bool:
         reply = await self._client.fetch(ask)
-        return reply.failure is None or reply.status is not None
+        if reply.status is None:
+            return reply.failure is None
+        return reply.status != HTTPStatus.NETWORK_AUTHENTICATION_REQUIRED  # a captive portal
 
     def _worked_at(self, moment: float) -> None:
         while self._in_doubt and self._in_doubt[0][0] <= moment:
@@ -127,11 +158,18 @@ class Uplink:
         patience = self._config.offline_patience
         give_up = time.monotonic() + patience
         while time.monotonic() < give_up and not self._flow.halted:
-            await asyncio.sleep(2 * _CONTROL_SPACING)
+            await asyncio.sleep(2 * self._spacing)
             if await self._control():
                 return
-        control = "CARDPROBE_CONTROL_URL" if self._config.control_url else "hosts that answered"
-        self._flow.halt(f"this machine is offline: no way to {control} for {duration(patience)}")
+        if self._config.control_url:
+            tried, cure = "CARDPROBE_CONTROL_URL", "check that setting"
+        else:
+            tried = "the hosts that answered earlier"
+            cure = "set CARDPROBE_CONTROL_URL to an https URL that is known to be up"
+        self._flow.halt(
+            f"this machine seems to be offline: for {duration(patience)} it could not reach "
+            f"{tried}; if it is online, {cure}"
+        )
 
     def _go_on_without_control(self) -> None:
         """Failures wait for a first answer as long as any request could still bring one."""
@@ -142,10 +180,10 @@ class Uplink:
         others_may_follow = self._flow.jobs > len(self._in_doubt)
         if now - self._busy_at < _TICK + others_may_follow * (self._config.host_delay + _TICK):
             return
-        if len(self._silent_hosts) < MIN_HOSTS_TO_BLAME_US:
+        if len(self._silent_hosts) < self.silent_hosts_to_blame_us:
             self._worked_at(now)
         else:
             self._flow.halt(
                 "no host has answered, so this machine may be offline; if it is not, set "
-                "CARDPROBE_CONTROL_URL to a URL that is known to be up"
+                "CARDPROBE_CONTROL_URL to an https URL that is known to be up"
             )

@@ -51,7 +51,7 @@ def capture_line(
 ) -> Json:
     """A line of captures.jsonl from the rows found, or from why they could not be."""
     earliest = min(first, key=lambda row: str(row["at"]), default={})
-    outcome = Outcome.UNKNOWN if unknown else Outcome.CAPTURED if first else Outcome.NONE
+    outcome = Outcome.CAPTURED if first else Outcome.UNKNOWN if unknown else Outcome.NONE
     return {
         "domain": card.domain,
         "url": archived_urls(card)[0],

@@ -17,6 +17,8 @@ from cardprobe.text import count
 
 Frame = Mapping[str, CardUrls]
 
+NOT_CHECKED: Json = {"passed": False, "cases": 0, "wrong": []}
+
 _SIDE_OF_BAR = {
     Verdict.KILLED: "lies wholly under",
     Verdict.SURVIVED: "lies wholly over",
@@ -45,7 +47,7 @@ class Conduct:
     faults: dict[str, str] = field(default_factory=dict)
     """URLs that a fault of this machine kept from being asked, with the fault."""
     discounted: int = 0
-    """Asks that failed while the machine was offline, and used up no attempt."""
+    """Asks that failed while the machine was offline or stalled, and used up no attempt."""
     conditions: list[str] = field(default_factory=list)
     """Settings that changed who was asked, or how."""
 
@@ -113,7 +115,7 @@ def deviations(parameters: Json, cards: Frame, conduct: Conduct) -> list[str]:
     refused = sum(card.over_limit for card in cards.values())
     counted = [
         (len(conduct.opted_out), "URL", "left alone after an opt-out"),
-        (conduct.discounted, "ask", "failed while this machine was offline and used no attempt"),
+        (conduct.discounted, "ask", "used no attempt, as this machine was offline or stalled"),
         (refused, "card", "over cardprobe's limits, counted as UNREADABLE"),
     ]
     return [
@@ -155,6 +157,8 @@ def _ranked(values: Iterable[str | None]) -> dict[str, int]:
 
 
 def _decide(counts: Json, counts_b: Json | None, conduct: Conduct) -> tuple[Verdict, list[str]]:
+    if conduct.self_check == NOT_CHECKED:
+        return Verdict.INCOMPLETE, ["the run was stopped before its self-check"]
     if not conduct.self_check["passed"]:
         return Verdict.VOID, [f"V2: the self-check failed: {conduct.self_check['wrong'][0]}"]
     unfinished = counts["unfinished_urls"]

@@ -20,6 +20,7 @@ from cardprobe.net.flow import Halted
 from cardprobe.net.handler import AskRequest
 from cardprobe.net.network import Network
 from cardprobe.store.run import Run
+from cardprobe.text import user_path
 from cardprobe.wire import Ask
 
 DEFAULT_RUN = "output"
@@ -43,8 +44,9 @@ class RunSpider(Spider):
         ready = kwargs.pop("config") if isinstance(kwargs.get("config"), Config) else None
         spider.config = ready or config_from_settings(crawler.settings, os.environ)
         cls._check_arguments(kwargs)
-        folder = Path(kwargs.pop("run", DEFAULT_RUN)).expanduser()
-        prepare_feeds(crawler.settings, folder)
+        folder = user_path(kwargs.pop("run", DEFAULT_RUN))
+        inputs = [*map(user_path, map(str, kwargs.values())), spider.config.optout_file]
+        prepare_feeds(crawler.settings, folder, [path for path in inputs if path])
         spider.network = Network(spider.config)
         try:
             spider.prepare(folder, **kwargs)

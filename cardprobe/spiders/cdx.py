@@ -71,18 +71,19 @@ class CdxSpider(RunSpider):
         return line
 
     async def _first_captures(self, card: SavedCard) -> Json:
-        first, non_html = [], []
+        first, non_html, unknown = [], [], None
         for url in archived_urls(card):
             lookup = await self._look_up(url, non_html=False)
+            if lookup.unknown:
+                return capture_line(card, unknown=lookup.unknown)
             if lookup.row:
                 first.append(lookup.row)
                 if lookup.row["mimetype"] == cdx.HTML:
                     lookup = await self._look_up(url, non_html=True)
-            if lookup.unknown:
-                return capture_line(card, unknown=lookup.unknown)
+            unknown = unknown or lookup.unknown
             if lookup.row:
                 non_html.append(lookup.row)
-        return capture_line(card, first, non_html)
+        return capture_line(card, first, () if unknown else non_html, unknown)
 
     async def _look_up(self, url: str, *, non_html: bool) -> cdx.Lookup:
         config = self.config

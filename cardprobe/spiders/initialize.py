@@ -15,6 +15,7 @@ from typing import Any
 from cardprobe.items import ReplyItem
 from cardprobe.middlewares.own_faults import ask_discounted
 from cardprobe.net.handler import AskRequest, ReplyResponse
+from cardprobe.rule.estimate import MIN_TESTABLE
 from cardprobe.rule.request import initialize
 from cardprobe.spiders.base import RunSpider
 from cardprobe.store.asks import AskLog, Pending
@@ -49,6 +50,10 @@ class InitializeSpider(RunSpider):
         with self.run.writing():
             seal_run(self.run, self.config, cards, cards_b)
         self.asks = AskLog(self.run.journal)
+        self.network.refusal_blames_host = True
+        if self.asks.domains_with_a_url() >= MIN_TESTABLE:
+            # A verdict is at stake, and must not rest on a network that nothing vouches for.
+            self.network.uplink.silent_hosts_to_blame_us = 1
         for url in self.asks.recently_answered():
             self.network.uplink.answered(parse_url(url))
         self.crawler.signals.connect(self.asks.record_discounted, ask_discounted)
@@ -65,6 +70,8 @@ class InitializeSpider(RunSpider):
         """V2. When it fails, the flow halts before any outside host is contacted."""
         from cardprobe.testbed.selfcheck import self_check  # which subclasses this spider
 
+        if self.asks.conduct().self_check["passed"] and not self.asks.unfinished_urls():
+            return  # nothing more will be asked, so the check that covered the asks stands
         result = await self_check(self.settings)
         self.run.journal.set_fact("self_check", result)
         if not result["passed"]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from cardprobe.jsontext import Json
-from cardprobe.rule.tally import Conduct, Frame
+from cardprobe.rule.tally import NOT_CHECKED, Conduct, Frame
 from cardprobe.store.database import as_key, from_key
 from cardprobe.store.journal import Journal
 from cardprobe.urls import hosts_in_turn
@@ -42,6 +42,10 @@ class AskLog:
     def unfinished_urls(self) -> list[str]:
         query = "SELECT url FROM targets WHERE state IN ('new', 'waiting')"
         return [from_key(url) for (url,) in self._db.execute(query)]
+
+    def domains_with_a_url(self) -> int:
+        query = "SELECT count(DISTINCT value) FROM targets, json_each(domains)"
+        return int(self._db.execute(query).fetchone()[0])
 
     def first_asks(self) -> Iterator[Pending]:
         return self._pending("state = 'new' AND id > :id ORDER BY id", attempt=1)
@@ -92,7 +96,7 @@ class AskLog:
         opted_out = self._db.execute("SELECT url FROM targets WHERE state = 'opted_out'")
         faults = self._db.execute("SELECT url, fault FROM targets WHERE fault IS NOT NULL")
         return Conduct(
-            self_check=self._journal.fact("self_check"),
+            self_check=self._journal.fact("self_check", NOT_CHECKED),
             stopped=self._journal.fact("stopped"),
             opted_out=sorted(from_key(url) for (url,) in opted_out),
             faults={from_key(url): fault for url, fault in faults},

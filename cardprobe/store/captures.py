@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from cardprobe.jsontext import Json
-from cardprobe.rule.archive import Outcome, Unknown, capture_line
+from cardprobe.rule.archive import Unknown, capture_line
 from cardprobe.store.frames import SAMPLE_A, Frame
 from cardprobe.store.journal import Journal
 
@@ -15,13 +15,14 @@ class CaptureLog:
 
     def known(self) -> dict[str, Json]:
         """What needs no second look. An unknown is asked again by the next run."""
-        query = "SELECT domain, line FROM captures WHERE outcome != ?"
-        rows = self._journal.db.execute(query, (Outcome.UNKNOWN,))
-        return {domain: json.loads(line) for domain, line in rows}
+        lines = (
+            json.loads(line) for (line,) in self._journal.db.execute("SELECT line FROM captures")
+        )
+        return {line["domain"]: line for line in lines if line["reason"] is None}
 
     def record(self, line: Json) -> None:
-        row = line["domain"], line["outcome"], json.dumps(line)
-        self._journal.db.execute("REPLACE INTO captures VALUES (?, ?, ?)", row)
+        row = line["domain"], json.dumps(line)
+        self._journal.db.execute("REPLACE INTO captures VALUES (?, ?)", row)
 
     def lines(self) -> Iterator[Json]:
         """One for every domain of the frame, asked yet or not."""

@@ -77,6 +77,6 @@ def _version(db: sqlite3.Connection, path: Path, schema: Schema) -> int:
         raise InputError(f"{path} is not a cardprobe {schema.name}")
     if version > len(schema.migrations):
         raise InputError(
-            f"{path} is a version {version} {schema.name}, from a newer cardprobe; upgrade to use it"
+            f"{path} is a version {version} {schema.name}, from a newer cardprobe: upgrade"
         )
     return int(version)

@@ -16,6 +16,7 @@ from cardprobe.store.journal import JOURNAL_FILE, Journal
 from cardprobe.store.run import SEAL, Run
 from cardprobe.store.saved_cards import read_saved_cards
 from cardprobe.terminal import Problems
+from cardprobe.text import user_path
 
 # Each is the name of a spider argument, of a folder in the run, and of a key in the seal.
 SAMPLE_A = "cards"
@@ -34,7 +35,7 @@ class CardSource:
 def open_cards_argument(given: str | Path | None, own: Path | None = None) -> CardSource | None:
     """None if no path is given. That will do only if the run folder `own` may have cards."""
     if given is not None:
-        return open_cards(Path(given).expanduser())
+        return open_cards(user_path(given))
     if own and not ((own / JOURNAL_FILE).exists() or (own / SAMPLE_A).is_dir()):
         raise _no_cards(own)
     return None

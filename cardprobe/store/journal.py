@@ -38,7 +38,7 @@ CREATE TABLE asks (
     line TEXT NOT NULL,         -- its line of replies.jsonl
     UNIQUE (target, attempt)
 );
-CREATE TABLE captures (domain TEXT PRIMARY KEY, outcome TEXT NOT NULL, line TEXT NOT NULL);
+CREATE TABLE captures (domain TEXT PRIMARY KEY, line TEXT NOT NULL);
 """
 
 SCHEMA = Schema("run journal", int.from_bytes(b"cpRJ"), [_VERSION_1])

@@ -1,4 +1,4 @@
-"""JSON and JSON lines files, written whole or not at all. Each function gives the file's SHA-256."""
+"""JSON and JSON lines files, written whole or not at all. Writing gives the SHA-256."""
 
 import json
 from collections.abc import Iterable

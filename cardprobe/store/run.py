@@ -21,9 +21,9 @@ CAPTURES = "captures.jsonl"
 
 _RESULTS = (SEAL, REPLIES, VERDICT, CAPTURES)
 
-OWN_FILES = (*_RESULTS, READING, WORDING, JOURNAL_FILE)
+OWN_FILES = (*_RESULTS, READING, WORDING, JOURNAL_FILE, "cards", "cards_b")
 
-STORAGE_ERRORS = (OSError, sqlite3.OperationalError)
+STORAGE_ERRORS = (OSError, sqlite3.DatabaseError)
 
 
 class Run:
@@ -50,7 +50,7 @@ class Run:
 
     def cannot_write(self, error: Exception) -> str:
         cause = "it is a file" if self.path.is_file() else getattr(error, "strerror", None) or error
-        return f"can't write the run folder {self.path}: {cause}"
+        return f"can't use the run folder {self.path}: {cause}"
 
     def close(self) -> None:
         self.journal.close()

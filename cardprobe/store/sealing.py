@@ -39,6 +39,8 @@ def seal_run(
         if urls := asks.unfinished_urls():
             config.require_contact(len({host_of(url) for url in urls} - {None}))
             conditions = {*journal.fact("conditions", []), *_conditions(config)}
+            if seal["cardprobe"] != __version__:
+                conditions.add(f"cardprobe {__version__} went on with a run that another sealed")
             journal.set_fact("conditions", sorted(conditions))
     frame.copy_into(run)
     if frame_b.description:
@@ -75,6 +77,7 @@ def _conditions(config: Config) -> list[str]:
     conditions = [
         (config.connect_to, "CARDPROBE_CONNECT_TO sent every connection to one address"),
         (config.allow_private, "CARDPROBE_ALLOW_PRIVATE turned the address guard off"),
+        (config.ca_file, "CARDPROBE_CA_FILE replaced the system's trust store"),
         (config.proxy, "CARDPROBE_PROXY sent the requests through a proxy"),
     ]
     return sorted(text for applies, text in conditions if applies)

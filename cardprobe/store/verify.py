@@ -76,8 +76,12 @@ def _verify(folder: Path) -> Verified:
         raise Difference(f"{VERDICT}: {min(both)} is listed as opted out, but has an answer")
     recomputed = tally(parameters, cards, cards_b, answers, conduct)
     _expect(VERDICT, verdict, recomputed)
+    if dropped := set(seal["deviations"]) - set(verdict["deviations"]):
+        raise Difference(f"{VERDICT} leaves out a deviation of {SEAL}: {min(dropped)}")
     if summary:
-        captures = (line for _, line in _lines(folder / CAPTURES))
+        captures = [line for _, line in _lines(folder / CAPTURES)]
+        if sorted(line["domain"] for line in captures) != sorted(cards):
+            raise Difference(f"{CAPTURES} does not have one line for each sealed card")
         _expect(VERDICT, verdict, {"archive": archive.sum_up(captures, summary["cutoff"])})
     # The Archive and the live reading may be added later, and must not change a published digest.
     sealed = {SEAL: digests[SEAL], REPLIES: digests[REPLIES], VERDICT: recomputed}
