@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cardprobe.protocol.exchange import Exchange
 from cardprobe.rule.reply import Classed
 from cardprobe.store.asks import Pending
+from cardprobe.store.endpoints import Endpoint
 from cardprobe.wire import Reply
 
 
@@ -13,6 +15,13 @@ class ReplyItem:
     asked: Pending
     reply: Reply
     classed: Classed | None = None
+
+
+@dataclass(slots=True)
+class EndpointItem:
+    endpoint: Endpoint
+    exchanges: list[Exchange]
+    line: dict[str, Any] | None = None
 
 
 @dataclass(slots=True)

@@ -22,12 +22,12 @@ class TooDeep(ValueError):
 
 def parse_json(text: str, max_depth: int = MAX_DEPTH) -> Any:
     """As `json.loads`, but every refusal is a ValueError."""
-    if _deeper_than(text, max_depth):
+    if is_deeper_than(text, max_depth):
         raise TooDeep(f"nested more than {max_depth} levels deep")
     return json.loads(text)
 
 
-def _deeper_than(text: str, limit: int) -> bool:
+def is_deeper_than(text: str, limit: int) -> bool:
     if text.count("[") + text.count("{") <= limit:
         return False
     depth = 0

@@ -24,8 +24,11 @@ DOWNLOADER_MIDDLEWARES_BASE = dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWA
 SPIDER_MIDDLEWARES_BASE = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
 DOWNLOADER_MIDDLEWARES = {
     "cardprobe.middlewares.own_faults.OwnFaults": 100,
-    "cardprobe.middlewares.pacing.Pacing": 200,
-    "cardprobe.middlewares.optout.OptOut": 300,
+    "cardprobe.middlewares.optout.OptOut": 200,
+    "cardprobe.middlewares.consent.DnsOptOut": 300,
+    "cardprobe.middlewares.consent.RobotsTxt": 400,
+    "cardprobe.middlewares.pacing.Pacing": 500,
+    "cardprobe.middlewares.optout.LateOptOut": 600,
 }
 
 # Both would listen on a port and run whatever Python they are sent.

@@ -1,6 +1,7 @@
 """A verdict as a person reads it at a glance."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from rich.table import Table
 from rich.text import Text
 
 from cardprobe.jsontext import Json
+from cardprobe.protocol.states import State
 from cardprobe.rule.seal import LIMITS
 from cardprobe.rule.wording import SharedWording
 from cardprobe.text import count, printable
 
 _STYLE = {"killed": "bold red", "survived": "bold green"}
 _MOST_LISTED = 6
+_DOORS_FIRST = (State.OPEN, State.GATED, State.MOVED)
 
 
 def print_verdict(
@@ -39,6 +42,17 @@ def print_verdict(
     console.print(table)
     quoted = printable(shlex.quote(str(folder)))
     console.print(f"\nWritten to {quoted}. To recompute: cardprobe verify {quoted}", soft_wrap=True)
+
+
+def print_states(console: Console, reasons: Mapping[str, Counter[str]]) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold")
+    table.add_column(justify="right")
+    table.add_column(overflow="fold")
+    for state in (*_DOORS_FIRST, *(state for state in State if state not in _DOORS_FIRST)):
+        if counts := reasons.get(state):
+            table.add_row(state, f"{counts.total():,}", listed(dict(counts.most_common())))
+    console.print(table if reasons else "No endpoint to probe.")
 
 
 def describe_estimate(counts: Json) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 
-from cardprobe.text import printable
+from cardprobe.text import count, printable
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -40,3 +40,7 @@ class Problems:
             warn(problem)
         elif self.count == self._SHOWN + 1:
             warn("more lines can't be read; they are counted, not listed")
+
+    def sum_up(self) -> None:
+        if self.count:
+            warn(f"{count(self.count, 'line')} could not be read")

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import idna
 
@@ -79,6 +79,14 @@ def target_of(url: str) -> Target | None:
         return parse_url(url)
     except BadUrl:
         return None
+
+
+def join_url(base: str, reference: str) -> str:
+    """A reference that can't be resolved comes back as it is, to be refused as a bad URL."""
+    try:
+        return urljoin(base, reference.strip())
+    except ValueError:
+        return reference
 
 
 def host_of(url: str) -> str | None:

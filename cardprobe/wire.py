@@ -1,13 +1,17 @@
 """One HTTP exchange as plain data: what spiders ask for, and what the judging functions read."""
 
 import base64
+import string
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
+from urllib.parse import quote
 
 from cardprobe.jsontext import Json
+
+MAX_AT_ONE_ADDRESS = 8
 
 
 class Failure(StrEnum):
@@ -27,6 +31,9 @@ class Failure(StrEnum):
     HEADERS_TOO_LARGE = "headers_too_large"
     LOCAL_FAULT = "local_fault"
     OPTED_OUT = "opted_out"
+    ROBOTS = "robots"
+    ROBOTS_UNAVAILABLE = "robots_unavailable"
+    RETRY_AFTER = "retry_after"
 
 
 # What an outage on our side can look like. A captive portal causes the TLS ones.
@@ -58,6 +65,8 @@ class Ask:
     """The operator gave this address, so the guard lets it through."""
     connect_only: bool = False
     """Open the connection, with TLS for https, and send nothing."""
+    watch: Callable[[], Callable[[bytes], bool]] | None = None
+    """Makes a function that is fed the body as it comes, and says when enough has."""
     is_answer: "Callable[[Reply], bool] | None" = None
     """Whether a reply that was cut short is good enough that it doesn't matter who cut it."""
 
@@ -83,6 +92,22 @@ class Reply:
         return self.at + self.elapsed_ms / 1000
 
     @property
+    def ok(self) -> bool:
+        return self.status is not None and self.status // 100 == 2
+
+    @property
+    def is_page(self) -> bool:
+        """By its content: servers label JSON as HTML, and HTML as anything."""
+        return self.body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+    @property
+    def redirects_to(self) -> str | None:
+        if self.status not in (301, 302, 303, 307, 308) or not self.headers.get("location"):
+            return None
+        # Browsers take raw UTF-8 and spaces here, so sites send them.
+        return quote(self.headers["location"].encode("latin-1", "replace"), string.punctuation)
+
+    @property
     def media_type(self) -> str:
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
@@ -98,6 +123,30 @@ class Reply:
         except (ValueError, OverflowError):
             return None
         return max(0.0, until - self.ended)
+
+
+def reply_fields(reply: Reply) -> Json:
+    return {
+        "status": reply.status,
+        "failure": reply.failure and reply.failure.value,
+        "detail": reply.detail,
+        "elapsed_ms": reply.elapsed_ms,
+        "truncated": reply.truncated,
+        "headers": dict(reply.headers),
+        **body_field(reply.body),
+    }
+
+
+def reply_of(line: Json) -> Reply:
+    return Reply(
+        status=line["status"],
+        headers=line["headers"],
+        body=body_of(line),
+        truncated=line["truncated"],
+        failure=line["failure"] and Failure(line["failure"]),
+        detail=line["detail"],
+        elapsed_ms=line["elapsed_ms"],
+    )
 
 
 def body_field(body: bytes) -> Json:

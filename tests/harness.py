@@ -103,6 +103,7 @@ class Cli:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(kept)}
         self.env = {k: v for k, v in inherited.items() if not k.lower().endswith("_proxy")}
         self.env |= QUICK | bed.settings | {"CARDPROBE_DNS_SERVERS": bed.dns.address}
+        self.env["CARDPROBE_DB"] = str(folder / "ledger.sqlite")
         self._started = []
 
     def __enter__(self):
@@ -142,6 +143,15 @@ class Cli:
             body = card if isinstance(card, bytes) else json.dumps(card).encode()
             (folder / f"{domain}.json").write_bytes(body)
         return "-a", f"{argument}={folder}"
+
+    def urls(self, urls):
+        (self.folder / "urls.txt").write_text("\n".join(urls))
+        return "-a", f"urls={self.folder / 'urls.txt'}"
+
+    def status(self, urls, *arguments, **settings):
+        """Probes these URLs, and gives each one's line."""
+        self.crawl("status", *self.urls(urls), *arguments, **settings).expect(0)
+        return {line["url"]: line for line in self.lines("endpoints.jsonl")}
 
     def hosts(self, prefix, number, *routes):
         """Scripts that many hosts alike, and gives their URLs."""

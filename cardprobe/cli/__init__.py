@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cardprobe import __version__
-from cardprobe.cli import crawl, demo, verify
+from cardprobe.cli import crawl, demo, notice, optout, verify
 from cardprobe.errors import Exit, InputError
 from cardprobe.terminal import fail
 
@@ -21,6 +21,8 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command(context_settings=crawl.PASS_THROUGH)(crawl.crawl)
 app.command()(verify.verify)
+app.add_typer(optout.app, name="optout")
+app.command()(notice.notice)
 
 
 def _print_version(wanted: bool) -> None:

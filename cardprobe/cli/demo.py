@@ -1,5 +1,6 @@
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,7 @@ def demo(
         async with Testbed() as bed:
             # The operator's environment is left out, so that nothing can lead off this machine.
             config = load_config(given | bed.settings | {"CARDPROBE_PROXY": ""}, environ={})
+            config = replace(config, db=None)
             say("Demo: the hosts are simulated, so the result says nothing about real sites.")
             say(f"The 30-minute wait before the retry is shortened to {config.retry_seconds} s.")
             with tempfile.TemporaryDirectory(prefix="cardprobe-") as scratch:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,17 +12,22 @@ from cardprobe.errors import InputError
 from cardprobe.terminal import warn
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON lines on standard output.")]
+DbOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The ledger. Default: in your data folder."),
+]
 SettingsOption = Annotated[
     list[str] | None,
     typer.Option("-s", "--set", metavar="NAME=VALUE", help="A setting; may be repeated."),
 ]
 
 
-def given_settings(pairs: list[str] | None) -> dict[str, str]:
+def given_settings(pairs: list[str] | None, db: Path | None = None) -> dict[str, str]:
     for pair in pairs or ():
         if "=" not in pair:
             raise InputError(f"-s takes NAME=VALUE, not {pair!r}")
-    return dict(pair.split("=", 1) for pair in pairs or ())
+    given = dict(pair.split("=", 1) for pair in pairs or ())
+    return given | ({"CARDPROBE_DB": str(db)} if db else {})
 
 
 def configure(given: dict[str, str]) -> Config:

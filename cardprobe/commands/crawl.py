@@ -14,7 +14,13 @@ from cardprobe.terminal import fail
 class Command(crawl.Command):
     requires_crawler_process = False
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--db", metavar="FILE", help="the ledger, which holds the opt-outs")
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        if opts.db:
+            opts.set.append(f"CARDPROBE_DB={opts.db}")
         try:
             super().process_options(args, opts)
         except (UsageError, ValueError) as error:

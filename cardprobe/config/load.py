@@ -5,9 +5,12 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import platformdirs
+
 from cardprobe.config import values
 from cardprobe.config.model import Config
 from cardprobe.errors import InputError
+from cardprobe.text import user_path
 
 PREFIX = "CARDPROBE_"
 
@@ -16,6 +19,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "DOWNLOAD_MAXSIZE": values.positive,
     "DNS_TIMEOUT": values.deadline,
     "CONCURRENT_REQUESTS": values.positive,
+    "ROBOTSTXT_OBEY": values.switch,
+    "CARDPROBE_DB": user_path,
     "CARDPROBE_CONTACT": values.contact,
     "CARDPROBE_CONTROL_URL": values.url,
     "CARDPROBE_OFFLINE_SECONDS": values.seconds,
@@ -64,6 +69,7 @@ def load_config(
         else:
             _check_harmless(name, value)
     texts = {name: _as_text(value) for name, value in chosen.items()}
+    texts["CARDPROBE_DB"] = texts.get("CARDPROBE_DB") or _default_ledger()
     return Config(
         **{
             name.removeprefix(PREFIX).lower(): _parse(name, t, PARSERS[name])
@@ -80,6 +86,10 @@ def ignored_environment(config: Config, environ: Mapping[str, str]) -> Iterator[
             yield f"{key} is not a setting and is ignored{_suggestion(key)}"
         elif key.lower() in _PROXY_VARIABLES and value and not config.proxy:
             yield f"{key} names a proxy that is not used; set CARDPROBE_PROXY to use one"
+
+
+def _default_ledger() -> str:
+    return str(platformdirs.user_data_path("cardprobe", appauthor=False) / "ledger.sqlite")
 
 
 def _as_text(value: Any) -> str:

@@ -23,6 +23,9 @@ class Config:
     retry_seconds: float = request.RETRY_SECONDS
     host_delay: float = 1
     optout_file: Path | None = None
+    robotstxt_obey: bool | None = None
+    db: Path | None = None
+    """None means no ledger, as in the self-check. Loading gives the user's own by default."""
     allow_private: bool = False
     ca_file: Path | None = None
     dns_servers: tuple[str, ...] = ()

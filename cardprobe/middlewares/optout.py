@@ -1,14 +1,17 @@
-"""Keeps requests from anyone on the opt-out list. It comes after every wait, to be current."""
-
-import time
+"""Keeps requests from anyone on the opt-out list."""
 
 from cardprobe.middlewares.base import NetworkMiddleware
 from cardprobe.net.handler import AskRequest, ReplyResponse
-from cardprobe.wire import Failure, Reply
+from cardprobe.wire import Failure
 
 
 class OptOut(NetworkMiddleware):
     def process_request(self, request: AskRequest) -> ReplyResponse | None:
         if request.target and self.network.optouts.covers(request.target):
-            return ReplyResponse(request, Reply(failure=Failure.OPTED_OUT, at=time.time()))
+            request.sent_at = 0.0
+            return request.refused(Failure.OPTED_OUT)
         return None
+
+
+class LateOptOut(OptOut):
+    """The same check after every wait, since the list may have grown meanwhile."""

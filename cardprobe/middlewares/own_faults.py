@@ -1,7 +1,6 @@
 """Our failure is never their failure: a request that this machine spoiled is sent again."""
 
 import asyncio
-import time
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -27,6 +26,7 @@ class OwnFaults(NetworkMiddleware):
         crawler.signals.connect(self._stop_watching, signals.spider_closed)
 
     async def process_request(self, request: AskRequest) -> None:
+        request.sent_at = 0.0
         await self.network.uplink.until_up()
 
     async def process_response(
@@ -42,14 +42,14 @@ class OwnFaults(NetworkMiddleware):
             return response
         request.own_faults += 1
         if request.own_faults == _MAX_OWN_FAULTS:
-            given_up = Reply(failure=Failure.LOCAL_FAULT, detail=fault, at=time.time())
-            return ReplyResponse(request, given_up)
+            return request.refused(Failure.LOCAL_FAULT, fault)
+        request.visit.resolved.clear()
         await self.network.flow.sleep(_FIRST_BACKOFF * 2**request.own_faults)
         return request
 
     async def _spoiled_by_outage(self, request: AskRequest, reply: Reply) -> bool:
         uplink, ask = self.network.uplink, request.ask
-        if request.target is None:
+        if request.target is None or not request.sent_at:
             return False
         if reply.status is not None:
             uplink.answered(request.target, request.sent_at)
@@ -64,8 +64,8 @@ class OwnFaults(NetworkMiddleware):
         return not await uplink.was_up(request.sent_at)
 
     def _could_be_ours(self, target: Target, reply: Reply) -> bool:
-        if reply.failure == Failure.PRIVATE_ADDRESS and self.network.refusal_blames_host:
-            # A captive portal or a VPN can give a private address for every name.
+        if reply.failure == Failure.PRIVATE_ADDRESS and self.network.sealed:
+            # The rule blames the host, but a portal or VPN can give every name a private address.
             return not (target.is_address or is_loopback_name(target.host))
         return reply.failure in NETWORK_FAILURES
 

@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 
 _RESERVED_FILES = 64
-_FILES_PER_JOB = 2  # IPv6 and IPv4 are raced
+_FILES_PER_JOB = 3  # IPv6 and IPv4 are raced, while a connection to another host is kept
 
 
 def slots_within_file_limit(wanted: int) -> int:

@@ -13,6 +13,7 @@ from cardprobe.net.failures import Failed
 from cardprobe.net.guard import is_loopback_name, is_public
 from cardprobe.net.resolver import Resolver
 from cardprobe.net.transfer import Route, Transfer
+from cardprobe.net.visit import Visit
 from cardprobe.urls import BadUrl, Target, parse_url
 from cardprobe.wire import Ask, Failure, Reply
 
@@ -32,23 +33,31 @@ class Client:
 
     async def fetch(self, ask: Ask) -> Reply:
         try:
-            _check_headers(ask)
-            route = await self._route(ask)
+            route = await self.route(ask)
         except Failed as failed:
             return Reply(failure=failed.failure, detail=str(failed), at=time.time())
+        return await self.send(ask, route)
+
+    async def send(self, ask: Ask, route: Route) -> Reply:
         return await Transfer(ask, route, self._config, self._trust_store).run(self._multi)
 
     async def close(self) -> None:
         self.resolver.forget()
         await self._multi.aclose()
 
-    async def _route(self, ask: Ask) -> Route:
+    async def route(self, ask: Ask, visit: Visit | None = None) -> Route:
+        """Raises Failed. A visit resolves each host once."""
+        _check_headers(ask)
         try:
             target = parse_url(ask.url)
         except BadUrl as error:
             raise Failed(Failure.BAD_URL, str(error)) from None
         guarded = not (self._config.allow_private or ask.from_setting)
-        addresses = await self._addresses(target)
+        resolved = visit.resolved if visit else {}
+        if target.host not in resolved:
+            resolved[target.host] = await self._addresses(target)
+        addresses = resolved[target.host]
+        reusing = visit if visit and visit.reuses_connections else None
         if guarded and addresses:
             public = [address for address in addresses if is_public(address)]
             if not public:
@@ -56,12 +65,12 @@ class Client:
             addresses = public
         if self._config.proxy or self._config.connect_to:
             # The socket goes to the operator's own address, so the check above is the only one.
-            return Route(target, addresses, guarded=False)
+            return Route(target, addresses, False, reusing)
         # Trying an address with no route would make a dead host look like a fault of ours.
         reachable = [address for address in addresses if ":" not in address or _has_route(address)]
         if not reachable:
             raise Failed(Failure.LOCAL_FAULT, "the host has only IPv6, and this machine has none")
-        return Route(target, reachable, guarded)
+        return Route(target, reachable, guarded, reusing)
 
     async def _addresses(self, target: Target) -> list[str]:
         if target.is_address:

@@ -60,11 +60,11 @@ class Flow:
         await self.wait(slot)
         return result
 
-    async def sleep(self, seconds: float) -> None:
+    async def sleep(self, seconds: float, *, parked: bool = False) -> None:
         alarm = new_future()
         timer = asyncio.get_running_loop().call_later(seconds, settle, alarm, None)
         try:
-            await self.wait(alarm)
+            await (self.park if parked else self.wait)(alarm)
         finally:
             timer.cancel()
 

@@ -1,4 +1,4 @@
-"""The address guard: strangers write the URLs, so they must not lead into the operator's network."""
+"""The address guard: strangers write the URLs, which must not lead into our own network."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 

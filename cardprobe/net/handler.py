@@ -6,24 +6,35 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from cardprobe.net.network import network_of
+from cardprobe.net.transfer import Route
+from cardprobe.net.visit import Visit
 from cardprobe.urls import target_of
-from cardprobe.wire import Ask, Reply
+from cardprobe.wire import Ask, Failure, Reply
 
 
 class AskRequest(Request):
     """A request for an `Ask`. A URL that Scrapy would refuse still gets through, to be counted."""
 
-    def __init__(self, ask: Ask, **kwargs: Any) -> None:
+    def __init__(
+        self, ask: Ask, visit: Visit | None = None, *, is_for_robots: bool = False, **kwargs: Any
+    ) -> None:
         self.ask = ask
+        self.target = target_of(ask.url)
+        self.alone = visit is None
+        """It is a whole conversation, so its reply ends the visit."""
+        self.visit = visit or Visit(reuses_connections=False)
+        self.is_for_robots = is_for_robots
+        self.route: Route | None = None
+        self.sent_at = 0.0
+        """Monotonic. It stays 0 if a middleware answers without touching the network."""
         self.own_faults = 0
         """How often this machine has spoiled the request so far."""
-        self.sent_at = 0.0
-        self.target = target_of(ask.url)
         super().__init__(
             self.target.url if self.target else "https://unparsable.invalid/",
             method=ask.method,
@@ -32,6 +43,9 @@ class AskRequest(Request):
             dont_filter=True,
             **kwargs,
         )
+
+    def refused(self, failure: Failure, detail: str = "") -> "ReplyResponse":
+        return ReplyResponse(self, Reply(failure=failure, detail=detail, at=time.time()))
 
 
 class ReplyResponse(Response):
@@ -49,7 +63,17 @@ class CurlDownloadHandler(BaseDownloadHandler):
     async def download_request(self, request: Request) -> Response:
         assert isinstance(request, AskRequest)
         request.sent_at = time.monotonic()
-        return ReplyResponse(request, await network_of(self.crawler).client.fetch(request.ask))
+        client, ask, route = network_of(self.crawler).client, request.ask, request.route
+        return ReplyResponse(
+            request, await (client.send(ask, route) if route else client.fetch(ask))
+        )
+
+
+async def send(crawler: Crawler, request: AskRequest) -> Reply:
+    """Within a job: through the middlewares, past the scheduler."""
+    response = await crawler.engine.download_async(request)
+    assert isinstance(response, ReplyResponse)
+    return response.reply
 
 
 class SlotlessDownloader(Downloader):

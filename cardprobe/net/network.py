@@ -5,6 +5,7 @@ from typing import Protocol, cast
 from scrapy.crawler import Crawler
 
 from cardprobe.config import Config
+from cardprobe.errors import InputError
 from cardprobe.net.capacity import slots_within_file_limit
 from cardprobe.net.client import Client
 from cardprobe.net.flow import Flow
@@ -12,19 +13,31 @@ from cardprobe.net.pacer import Pacer
 from cardprobe.net.pulse import Pulse
 from cardprobe.net.uplink import Uplink
 from cardprobe.store.optouts import OptOuts
+from cardprobe.urls import parse_url
 
 
 class Network:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, *, sealed: bool) -> None:
         self.config = config
-        self.refusal_blames_host = False
-        """Whether the address guard's refusal counts against a host, as it does in the rule."""
+        self.sealed = sealed
+        """The sealed rule sends its one request and nothing else, unless asked to."""
+        if config.robotstxt_obey is False and not sealed:
+            raise InputError("ROBOTSTXT_OBEY can't be turned off: only `initialize` has the choice")
+        self.seeks_consent = bool(config.robotstxt_obey or not sealed)
         self.optouts = OptOuts(config)
         self.client = Client(config)
         self.flow = Flow(slots_within_file_limit(config.concurrent_requests))
         self.pulse = Pulse()
         self.pacer = Pacer(self.flow, config.host_delay)
         self.uplink = Uplink(config, self.client, self.flow, self.optouts.leaves_host_open)
+
+    def remember_answer(self, url: str) -> None:
+        """A host that answered in an earlier sitting can serve as a control in this one."""
+        self.uplink.answered(parse_url(url))
+
+    async def close(self) -> None:
+        self.optouts.close()
+        await self.client.close()
 
 
 class _HasNetwork(Protocol):

@@ -1,8 +1,10 @@
 """Names to addresses with aiodns: no thread pool to queue behind, and outside the HTTP deadline."""
 
 import asyncio
-import socket
 import time
+from collections.abc import Awaitable
+from socket import SOCK_STREAM
+from typing import TypeVar
 
 import aiodns
 import pycares
@@ -11,6 +13,8 @@ from aiodns.error import ARES_ECONNREFUSED, ARES_EDESTRUCTION, ARES_EFILE, ARES_
 from cardprobe.config import Config
 from cardprobe.net.failures import Failed
 from cardprobe.wire import Failure
+
+T = TypeVar("T")
 
 _OUR_FAULTS = (ARES_ECONNREFUSED, ARES_EDESTRUCTION, ARES_EFILE, ARES_ENOMEM)
 _TRIES = 4
@@ -32,17 +36,29 @@ class Resolver:
 
     async def addresses(self, host: str) -> list[str]:
         channel = self._current_channel()
+        found = await self._answer(channel.getaddrinfo(host, type=SOCK_STREAM, flags=_NO_SORT))
+        if not (found and found.nodes):
+            raise Failed(Failure.DNS, "DNS: no such name, or it has no address")
+        return list(dict.fromkeys(node.addr[0].decode() for node in found.nodes))
+
+    async def texts(self, name: str) -> list[bytes]:
+        channel = self._current_channel()
+        found = await self._answer(channel.query_dns(name, "TXT"))
+        records = [record.data for record in found.answer] if found else []
+        return [record.data for record in records if isinstance(record, pycares.TXTRecordData)]
+
+    async def _answer(self, query: Awaitable[T]) -> T | None:
+        """None if DNS says that there is no such record."""
         try:
             async with asyncio.timeout(self._config.dns_timeout):
-                found = await channel.getaddrinfo(host, type=socket.SOCK_STREAM, flags=_NO_SORT)
+                return await query
         except TimeoutError:
             raise Failed(Failure.DNS, "no answer from DNS in time") from None
         except DNSError as error:
+            if error.args[0] in (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA):
+                return None
             failure = Failure.LOCAL_FAULT if error.args[0] in _OUR_FAULTS else Failure.DNS
             raise Failed(failure, f"DNS: {error.args[1]}") from None
-        if not found.nodes:
-            raise Failed(Failure.DNS, "DNS: the name has no address")
-        return list(dict.fromkeys(node.addr[0].decode() for node in found.nodes))
 
     def _current_channel(self) -> aiodns.DNSResolver:
         if self._channel is None or time.monotonic() > self._stale_at:

@@ -12,6 +12,7 @@ import pycurl
 from cardprobe.config import Config
 from cardprobe.net.failures import curl_failure, socks_failure, tunnel_failure
 from cardprobe.net.guard import is_public
+from cardprobe.net.visit import Visit, private_cache
 from cardprobe.urls import Target
 from cardprobe.wire import Ask, Failure, Reply
 
@@ -28,6 +29,8 @@ class Route:
     addresses: Sequence[str]
     """Resolved and vetted; empty when a proxy or CONNECT_TO decides."""
     guarded: bool
+    visit: Visit | None = None
+    """Keeps the connection for the conversation's next request."""
 
 
 class Transfer:
@@ -38,7 +41,8 @@ class Transfer:
         self._headers: dict[str, str] = {}
         self._heard = self._headers_ended = False
         self._body = bytearray()
-        self._capped = False
+        self._capped = self._satisfied = False
+        self._watch = ask.watch() if ask.watch else None
         self._socket_refusal: tuple[Failure, str] | None = None
         self._talking_to_proxy = bool(config.proxy)
         self._curl = pycurl.Curl()
@@ -51,7 +55,7 @@ class Transfer:
         try:
             await multi.perform(self._curl)
         except pycurl.error as error:
-            if not self._capped:
+            if not (self._capped or self._satisfied):
                 failure, detail = self._explain(*error.args)
         finally:
             self._curl.close()
@@ -79,8 +83,11 @@ class Transfer:
         setopt(pycurl.TIMEOUT_MS, timeout_ms)
         setopt(pycurl.CONNECTTIMEOUT_MS, timeout_ms)
         setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
-        setopt(pycurl.FRESH_CONNECT, True)
-        setopt(pycurl.FORBID_REUSE, True)
+        if self._route.visit:
+            setopt(pycurl.SHARE, self._route.visit.connections)
+        else:
+            setopt(pycurl.FRESH_CONNECT, True)
+            setopt(pycurl.FORBID_REUSE, True)
         # With a file and no folder, libcurl parses the trust store once instead of every time.
         setopt(pycurl.CAINFO, trust_store.encode())
         self._curl.unsetopt(pycurl.CAPATH)
@@ -98,10 +105,8 @@ class Transfer:
             self._pin_addresses()
 
     def _pin_addresses(self) -> None:
-        # A DNS cache of its own dies with the transfer; the shared one would grow for ever.
-        cache = pycurl.CurlShare()
-        cache.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
-        self._curl.setopt(pycurl.SHARE, cache)
+        if not self._route.visit:
+            self._curl.setopt(pycurl.SHARE, private_cache(pycurl.LOCK_DATA_DNS))
         target = self._route.target
         listed = ",".join(f"[{a}]" if ":" in a else a for a in self._route.addresses)
         self._curl.setopt(pycurl.RESOLVE, [f"{target.host}:{target.port}:{listed}"])
@@ -163,7 +168,10 @@ class Transfer:
         room = self._room - len(self._body)
         self._body += data[:room]
         self._capped = len(data) > room
-        return _STOP if self._capped else None
+        # Only a stream is left early: leaving a body of known length would cost the connection.
+        if self._watch and "content-length" not in self._headers and self._watch(data[:room]):
+            self._satisfied, self._capped = True, False
+        return _STOP if self._capped or self._satisfied else None
 
     def _explain(self, code: int, message: str = "") -> tuple[Failure, str]:
         if self._socket_refusal and code == pycurl.E_COULDNT_CONNECT:

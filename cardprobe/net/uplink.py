@@ -44,6 +44,7 @@ class Uplink:
         self._control_wanted = False
         self._certificate_failed = False
         self.offline = False
+        self.outages = 0
         self.silent_hosts_to_blame_us = _SILENT_HOSTS
         """With no control, this many silent hosts and no answer mean that we may be offline."""
 
@@ -112,6 +113,7 @@ class Uplink:
         self._heard_at = time.monotonic()
         if self.offline:
             self.offline, self._back_at = False, began
+            self.outages += 1
         self._worked_at(began)
         self._control_wanted = False
         while self._paused:

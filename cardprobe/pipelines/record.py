@@ -7,12 +7,13 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from cardprobe.items import CaptureItem, EarlierLine, ReplyItem
+from cardprobe.items import CaptureItem, EarlierLine, EndpointItem, ReplyItem
 from cardprobe.jsontext import Json
 from cardprobe.rule.record import reply_line
 from cardprobe.spiders.base import RunSpider, spider_of
 from cardprobe.store.asks import AskLog
 from cardprobe.store.captures import CaptureLog
+from cardprobe.store.endpoints import EndpointLog
 from cardprobe.store.run import STORAGE_ERRORS
 from cardprobe.wire import Failure
 
@@ -51,7 +52,7 @@ class RecordReply(Record[ReplyItem]):
     def record(self, item: ReplyItem) -> Json | None:
         fields, log = ItemAdapter(item), AskLog(self.spider.run.journal)
         asked, reply = fields["asked"], fields["reply"]
-        if reply.failure == Failure.OPTED_OUT:
+        if reply.failure in (Failure.OPTED_OUT, Failure.ROBOTS):
             log.record_opt_out(asked.id)
             return None
         if reply.failure == Failure.LOCAL_FAULT:
@@ -60,6 +61,16 @@ class RecordReply(Record[ReplyItem]):
         line = reply_line(asked.url, asked.domains, asked.attempt, reply, fields["classed"])
         due = reply.ended + self.spider.config.retry_seconds + _TIMESTAMP_GRAIN
         log.record(asked.id, line, None if line["final"] else due)
+        return line
+
+
+class RecordEndpoint(Record[EndpointItem]):
+    def record(self, item: EndpointItem) -> Json | None:
+        fields = ItemAdapter(item)
+        # A fault of ours at any step leaves the reading in doubt, so the next run asks again.
+        faulty = any(exchange.reply.failure == Failure.LOCAL_FAULT for exchange in item.exchanges)
+        line: Json = fields["line"]
+        EndpointLog(self.spider.run.journal).record(fields["endpoint"], line, finished=not faulty)
         return line
 
 

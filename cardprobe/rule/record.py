@@ -3,7 +3,7 @@
 from cardprobe.jsontext import Json
 from cardprobe.rule.reply import Classed, is_final
 from cardprobe.text import timestamp
-from cardprobe.wire import Failure, Reply, body_field, body_of
+from cardprobe.wire import Reply, reply_fields
 
 
 def reply_line(url: str, domains: list[str], attempt: int, reply: Reply, classed: Classed) -> Json:
@@ -13,13 +13,7 @@ def reply_line(url: str, domains: list[str], attempt: int, reply: Reply, classed
         "attempt": attempt,
         "at": timestamp(reply.at),
         **judged_fields(classed, attempt),
-        "status": reply.status,
-        "failure": reply.failure and reply.failure.value,
-        "detail": reply.detail,
-        "elapsed_ms": reply.elapsed_ms,
-        "truncated": reply.truncated,
-        "headers": dict(reply.headers),
-        **body_field(reply.body),
+        **reply_fields(reply),
     }
 
 
@@ -30,13 +24,3 @@ def judged_fields(classed: Classed, attempt: int) -> Json:
         "server_name": classed.server_name,
         "final": is_final(classed.class_, attempt),
     }
-
-
-def recorded_reply(line: Json) -> Reply:
-    return Reply(
-        status=line["status"],
-        headers=line["headers"],
-        body=body_of(line),
-        truncated=line["truncated"],
-        failure=line["failure"] and Failure(line["failure"]),
-    )

@@ -19,6 +19,7 @@ from cardprobe.jsontext import Json
 from cardprobe.net.flow import Halted
 from cardprobe.net.handler import AskRequest
 from cardprobe.net.network import Network
+from cardprobe.net.visit import Visit
 from cardprobe.store.run import Run
 from cardprobe.text import user_path
 from cardprobe.wire import Ask
@@ -27,6 +28,8 @@ DEFAULT_RUN = "output"
 
 
 class RunSpider(Spider):
+    sealed: ClassVar[bool] = False
+    """Whether it is part of the sealed study."""
     arguments: ClassVar[tuple[str, ...]] = ()
     """The names that `-a` takes, besides `run`."""
 
@@ -47,7 +50,7 @@ class RunSpider(Spider):
         folder = user_path(kwargs.pop("run", DEFAULT_RUN))
         inputs = [*map(user_path, map(str, kwargs.values())), spider.config.optout_file]
         prepare_feeds(crawler.settings, folder, [path for path in inputs if path])
-        spider.network = Network(spider.config)
+        spider.network = Network(spider.config, sealed=cls.sealed)
         try:
             spider.prepare(folder, **kwargs)
         except BaseException:
@@ -75,8 +78,12 @@ class RunSpider(Spider):
             async for step in self.work():
                 yield step
 
-    def request(self, ask: Ask, callback: Callable[..., Any], **arguments: Any) -> AskRequest:
-        return AskRequest(ask, callback=callback, errback=self._on_error, cb_kwargs=arguments)
+    def request(
+        self, ask: Ask, callback: Callable[..., Any], visit: Visit | None = None, **arguments: Any
+    ) -> AskRequest:
+        return AskRequest(
+            ask, visit, callback=callback, errback=self._on_error, cb_kwargs=arguments
+        )
 
     def earlier(self, lines: Iterable[Json]) -> Iterator[EarlierLine]:
         if self.settings.getdict("FEEDS"):
@@ -101,7 +108,7 @@ class RunSpider(Spider):
 
     async def _release(self) -> None:
         self.run.close()
-        await self.network.client.close()
+        await self.network.close()
 
 
 def spider_of(crawler: Crawler) -> RunSpider:

@@ -11,7 +11,7 @@ from typing import Any
 from cardprobe import cdx
 from cardprobe.items import CaptureItem
 from cardprobe.jsontext import Json
-from cardprobe.net.handler import AskRequest, ReplyResponse
+from cardprobe.net.handler import AskRequest, send
 from cardprobe.rule.archive import Unknown, archived_urls, capture_line
 from cardprobe.rule.card import SavedCard
 from cardprobe.spiders.base import RunSpider
@@ -26,6 +26,7 @@ _MAX_UNANSWERED_IN_A_ROW = 3
 
 class CdxSpider(RunSpider):
     name = "cdx"
+    sealed = True
     arguments = ("cards",)
     custom_settings = {
         "DOWNLOADER_MIDDLEWARES": {"cardprobe.middlewares.optout.OptOut": 100},
@@ -92,14 +93,11 @@ class CdxSpider(RunSpider):
         )
         for tries in range(1, cdx.RETRIES + 2):
             await self.network.flow.sleep(self._not_before - time.time())
-            response = await self.crawler.engine.download_async(AskRequest(ask))
-            assert isinstance(response, ReplyResponse)
-            self._not_before = time.time() + cdx.pause_after(
-                response.reply, tries, config.cdx_delay
-            )
+            reply = await send(self.crawler, AskRequest(ask))
+            self._not_before = time.time() + cdx.pause_after(reply, tries, config.cdx_delay)
             # In the journal, so that starting again does not cut a pause short.
             self.run.journal.set_fact("archive_not_before", self._not_before)
-            lookup = cdx.read_lookup(response.reply)
+            lookup = cdx.read_lookup(reply)
             if lookup.unknown not in cdx.WORTH_ASKING_AGAIN:
                 break
         return lookup

@@ -23,11 +23,11 @@ from cardprobe.store.frames import open_cards_argument
 from cardprobe.store.run import Run
 from cardprobe.store.sealing import seal_run
 from cardprobe.text import duration
-from cardprobe.urls import parse_url
 
 
 class InitializeSpider(RunSpider):
     name = "initialize"
+    sealed = True
     arguments = ("cards", "cards_b")
     custom_settings = {
         "ITEM_PIPELINES": {
@@ -50,12 +50,11 @@ class InitializeSpider(RunSpider):
         with self.run.writing():
             seal_run(self.run, self.config, cards, cards_b)
         self.asks = AskLog(self.run.journal)
-        self.network.refusal_blames_host = True
         if self.asks.domains_with_a_url() >= MIN_TESTABLE:
             # A verdict is at stake, and must not rest on a network that nothing vouches for.
             self.network.uplink.silent_hosts_to_blame_us = 1
         for url in self.asks.recently_answered():
-            self.network.uplink.answered(parse_url(url))
+            self.network.remember_answer(url)
         self.crawler.signals.connect(self.asks.record_discounted, ask_discounted)
 
     async def work(self) -> AsyncIterator[Any]:

@@ -76,11 +76,7 @@ class AskLog:
         self._journal.set_fact("discounted", self._journal.fact("discounted", 0) + 1)
 
     def lines(self) -> Iterator[str]:
-        after = 0
-        query = "SELECT id, line FROM asks WHERE id > ? ORDER BY id LIMIT 50"
-        while rows := self._db.execute(query, (after,)).fetchall():
-            yield from (line for _, line in rows)
-            after = rows[-1][0]
+        return (line for _, line in self._journal.pages("id, line", "asks"))
 
     def recently_answered(self) -> list[str]:
         query = (

@@ -36,7 +36,7 @@ def open_cards_argument(given: str | Path | None, own: Path | None = None) -> Ca
     """None if no path is given. That will do only if the run folder `own` may have cards."""
     if given is not None:
         return open_cards(user_path(given))
-    if own and not ((own / JOURNAL_FILE).exists() or (own / SAMPLE_A).is_dir()):
+    if own and not (Run.exists(own) or (own / SAMPLE_A).is_dir()):
         raise _no_cards(own)
     return None
 

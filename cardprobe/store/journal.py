@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,15 @@ CREATE TABLE asks (
     line TEXT NOT NULL,         -- its line of replies.jsonl
     UNIQUE (target, attempt)
 );
+CREATE TABLE endpoints (
+    id INTEGER PRIMARY KEY,     -- the order of asking
+    url BLOB NOT NULL UNIQUE,
+    domains TEXT NOT NULL,      -- JSON list
+    finished INTEGER NOT NULL DEFAULT 0,
+    answered INTEGER NOT NULL DEFAULT 0,
+    line TEXT                   -- its line of endpoints.jsonl
+);
+CREATE INDEX endpoints_unfinished ON endpoints (id) WHERE NOT finished;
 CREATE TABLE captures (domain TEXT PRIMARY KEY, line TEXT NOT NULL);
 """
 
@@ -54,6 +64,14 @@ class Journal:
 
     def set_fact(self, name: str, value: Any) -> None:
         self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def pages(self, columns: str, table: str, where: str = "1") -> Iterator[Any]:
+        """Rows by id, which is the first column. The caller may write between them."""
+        query = f"SELECT {columns} FROM {table} WHERE id > ? AND {where} ORDER BY id LIMIT 64"
+        after = 0
+        while rows := self.db.execute(query, (after,)).fetchall():
+            yield from rows
+            after = rows[-1][0]
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self.db)

@@ -18,8 +18,9 @@ VERDICT = "verdict.json"
 READING = "reading.csv"
 WORDING = "wording.jsonl"
 CAPTURES = "captures.jsonl"
+ENDPOINTS = "endpoints.jsonl"
 
-_RESULTS = (SEAL, REPLIES, VERDICT, CAPTURES)
+_RESULTS = (SEAL, REPLIES, VERDICT, CAPTURES, ENDPOINTS)
 
 OWN_FILES = (*_RESULTS, READING, WORDING, JOURNAL_FILE, "cards", "cards_b")
 
@@ -39,6 +40,10 @@ class Run:
             except Timeout:
                 raise InputError(f"another `{writer}` is running in {path}") from None
             self.journal = Journal(path)
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        return (path / JOURNAL_FILE).exists()
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -78,6 +78,7 @@ def _conditions(config: Config) -> list[str]:
         (config.connect_to, "CARDPROBE_CONNECT_TO sent every connection to one address"),
         (config.allow_private, "CARDPROBE_ALLOW_PRIVATE turned the address guard off"),
         (config.ca_file, "CARDPROBE_CA_FILE replaced the system's trust store"),
+        (config.robotstxt_obey, "ROBOTSTXT_OBEY read robots.txt and the DNS opt-out first"),
         (config.proxy, "CARDPROBE_PROXY sent the requests through a proxy"),
     ]
     return sorted(text for applies, text in conditions if applies)

@@ -13,13 +13,14 @@ from cardprobe.errors import InputError
 from cardprobe.jsontext import Json, parse_json
 from cardprobe.rule import archive
 from cardprobe.rule.card import CardUrls, card_urls
-from cardprobe.rule.record import judged_fields, recorded_reply
+from cardprobe.rule.record import judged_fields
 from cardprobe.rule.reply import classify
 from cardprobe.rule.seal import PARAMETERS, RULE_ID, SETTING_OF
 from cardprobe.rule.tally import Conduct, Frame, standing_answers, tally
 from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, read_card_file
 from cardprobe.store.journal import JOURNAL_FILE
 from cardprobe.store.run import CAPTURES, FORMAT, REPLIES, SEAL, VERDICT
+from cardprobe.wire import reply_of
 
 _CLOCK_GRAIN = 0.002
 
@@ -121,7 +122,7 @@ def _checked_replies(path: Path, cards: Frame, parameters: Json) -> Iterator[Jso
             if first_at and at - first_at < parameters["retry_seconds"] - _CLOCK_GRAIN:
                 raise Difference(f"{where}: asked again after only {at - first_at:.1f} s")
             attempt = 2 if url in earlier else 1
-            judged = judged_fields(classify(recorded_reply(line)), attempt)
+            judged = judged_fields(classify(reply_of(line)), attempt)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise Difference(f"{where} is not a reply: {error!r}") from None
         _expect(where, line, {"attempt": attempt, "domains": domains[url], **judged})

@@ -1,0 +1,147 @@
+"""What one exchange shows. The conversation steers by this, and the reading is made of it."""
+
+import re
+from typing import Any
+
+from cardprobe.jsontext import dig
+from cardprobe.protocol.answers import error_of, has_endpoint_event, is_ours, loose_json
+from cardprobe.protocol.events import EventStream
+from cardprobe.protocol.exchange import Exchange, Step
+from cardprobe.protocol.refusals import refusal
+from cardprobe.protocol.revisions import DATE, KNOWN
+from cardprobe.protocol.states import REASONS, Reason, State
+from cardprobe.wire import Failure, Reply
+
+_METHOD_NOT_FOUND = -32601
+_MCP_ERROR_CODES = (-32020, -32021, -32022)
+_NO_SUCH_METHOD = re.compile(
+    r"method.{0,40}(not found|does not exist|not supported|not available)"
+    r"|(unknown|unsupported|invalid|no such) method",
+    re.IGNORECASE,
+)
+_SPEAKS_OF_MCP = re.compile(r"protocol.?version|session|not initiali[sz]ed", re.IGNORECASE)
+_BY_STATUS = {
+    402: Reason.BARE_402,
+    404: Reason.NOT_FOUND,
+    405: Reason.METHOD_NOT_ALLOWED,
+    410: Reason.NOT_FOUND,
+}
+
+
+def evidence(exchange: Exchange) -> Reason | None:
+    """None where the exchange says nothing of the state."""
+    if exchange.step in (Step.DISCOVER, Step.INITIALIZE, Step.STREAM):
+        return _of_an_opening(exchange)
+    if exchange.step not in (Step.INITIALIZED, Step.TOOLS):
+        return None
+    refused, status = refusal(exchange.reply), exchange.reply.status or 0
+    if refused and refused.state == State.GATED:
+        return refused
+    turned_away = refused in (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
+    if exchange.step == Step.INITIALIZED and status // 100 == 4 and not turned_away:
+        return Reason.NOTIFICATION_REFUSED
+    return None
+
+
+def reported_versions(exchange: Exchange) -> list[str]:
+    """The revisions that the server itself names, in a result or in a refusal."""
+    if (error := error_of(exchange.answer)) is not None:
+        listed = dig(error, "data", "supported") or dig(error, "data", "supportedVersions")
+        return _strings(listed) or _versions_in_message(exchange, dig(error, "message"))
+    if exchange.step == Step.DISCOVER:
+        return _strings(dig(exchange.result, "supportedVersions"))
+    return _strings([dig(exchange.result, "protocolVersion")])
+
+
+def _of_an_opening(exchange: Exchange) -> Reason:
+    reply = exchange.reply
+    if reply.status is None:
+        return REASONS[reply.failure or Failure.EMPTY_REPLY]
+    if reply.ok and (shown := _of_a_result(exchange)):
+        return shown
+    if reply.ok and has_endpoint_event(reply.body):
+        return Reason.LEGACY_SSE
+    if refused := refusal(reply):
+        return refused
+    if reply.status // 100 == 3:
+        return Reason.REDIRECT
+    if reply.status == 421:
+        return Reason.WRONG_HOST
+    if _of_a_result(exchange):
+        return Reason.RESULT_UNDER_ERROR
+    if reply.status >= 500:
+        return Reason.SERVER_ERROR
+    if exchange.answer and exchange.step != Step.STREAM:
+        return _of_another_answer(exchange)
+    return _BY_STATUS.get(reply.status) or _of_a_body(reply)
+
+
+def _of_a_result(exchange: Exchange) -> Reason | None:
+    """None unless the answer is the kind of result that this step asks for."""
+    answer, result = exchange.answer, exchange.result
+    if answer is None or not isinstance(result, dict):
+        return None
+    if exchange.step == Step.DISCOVER and isinstance(result.get("supportedVersions"), list):
+        success = Reason.DISCOVERED
+    elif exchange.step == Step.INITIALIZE and "protocolVersion" in result:
+        success = Reason.INITIALIZED
+    elif exchange.step == Step.INITIALIZE and "serverInfo" in result:
+        return Reason.MALFORMED_RESULT
+    else:
+        return None
+    if not is_ours(answer, exchange.request_id):
+        return Reason.MALFORMED_RESULT
+    return success if set(reported_versions(exchange)) & set(KNOWN) else Reason.NO_COMMON_VERSION
+
+
+def _of_another_answer(exchange: Exchange) -> Reason:
+    error, status = error_of(exchange.answer), exchange.reply.status or 0
+    code, message = dig(error, "code"), str(dig(error, "message") or "")[:1000]
+    if reported_versions(exchange) and error is not None:
+        offered = dig(exchange.sent, "params", "protocolVersion")
+        listed_it = offered in reported_versions(exchange)
+        return Reason.HANDSHAKE_REFUSED if listed_it else Reason.NO_COMMON_VERSION
+    if code in _MCP_ERROR_CODES:
+        return Reason.HANDSHAKE_REFUSED
+    # Any service may refuse server/discover in any words, so only initialize can be refused.
+    if error is None or exchange.step == Step.DISCOVER:
+        return _BY_STATUS.get(status, Reason.OTHER_RPC)
+    if code == _METHOD_NOT_FOUND or _NO_SUCH_METHOD.search(message):
+        return Reason.OTHER_RPC
+    if status in _BY_STATUS and not _SPEAKS_OF_MCP.search(message):
+        return _BY_STATUS[status]
+    return Reason.HANDSHAKE_REFUSED
+
+
+def _of_a_body(reply: Reply) -> Reason:
+    if reply.is_page:
+        return Reason.PAGE
+    if reply.failure == Failure.HEADERS_TOO_LARGE:
+        return Reason.HEADERS_TOO_LARGE
+    if not reply.ok:
+        return Reason.NOT_MCP
+    is_stream = reply.media_type == "text/event-stream" or reply.body.startswith(b"data:")
+    is_json = "json" in reply.media_type or reply.body.lstrip().startswith((b"{", b"["))
+    if reply.failure:
+        return Reason.PAGE if reply.media_type == "text/html" else REASONS[reply.failure]
+    if reply.truncated and (is_stream or is_json):
+        return Reason.SIZE_CAP
+    if is_stream:
+        stream = EventStream()
+        stream.feed(reply.body)
+        return Reason.ANSWER_DEFERRED if stream.resumable else Reason.NOT_MCP
+    if is_json and reply.body and loose_json(reply.body) is None:
+        return Reason.BAD_JSON
+    return Reason.PAGE if reply.media_type == "text/html" else Reason.NOT_MCP
+
+
+def _strings(values: Any) -> list[str]:
+    return [v for v in values if isinstance(v, str)] if isinstance(values, list) else []
+
+
+def _versions_in_message(exchange: Exchange, message: Any) -> list[str]:
+    """Some SDKs list their versions only in words, beside the one that they refuse."""
+    if not isinstance(message, str) or "version" not in message.lower():
+        return []
+    refused = dig(exchange.sent, "params", "protocolVersion"), *exchange.sent_headers.values()
+    return [version for version in DATE.findall(message[:1000]) if version not in refused]

@@ -1,0 +1,38 @@
+"""Spiders that hold conversations: a generator with no I/O says what to ask, and this drives it."""
+
+from collections.abc import AsyncIterator, Generator
+from contextlib import suppress
+from typing import Any
+
+from cardprobe.net.flow import Halted
+from cardprobe.net.handler import AskRequest, ReplyResponse, send
+from cardprobe.net.visit import Visit
+from cardprobe.spiders.base import RunSpider
+from cardprobe.wire import Ask, Reply
+
+Talk = Generator[Ask, Reply, Any]
+"""It returns the item."""
+
+
+class TalkingSpider(RunSpider):
+    async def begin(self, talk: Talk) -> Any:
+        """The first request of a new job, or its item if there is nothing to ask."""
+        await self.network.flow.admit()
+        try:
+            first = next(talk)
+        except StopIteration as done:
+            return done.value
+        return self.request(first, self._carry_on, Visit(), talk=talk)
+
+    async def _carry_on(self, response: ReplyResponse, talk: Talk) -> AsyncIterator[Any]:
+        assert isinstance(response.request, AskRequest)
+        reply, visit = response.reply, response.request.visit
+        with suppress(Halted):
+            try:
+                while True:
+                    reply = await send(self.crawler, AskRequest(talk.send(reply), visit))
+            except StopIteration as done:
+                item = done.value
+            finally:
+                self.network.pacer.end(visit)
+            yield item
