@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test test-install lint format
+.PHONY: install demo test test-install interop lint format
 
 install: $(READY)
 
@@ -21,6 +21,21 @@ test: $(READY)
 
 test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py
+
+interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed .interop/node/.installed
+	cp tests/interop/node/*.js .interop/node/
+	$(BIN)/python -m pytest -q tests/interop/other_sdks.py
+
+.interop/mcp-%/.installed: tests/interop/mcp-%.txt | $(READY)
+	$(BIN)/python -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+.interop/node/.installed: $(addprefix tests/interop/node/,package.json package-lock.json .npmrc)
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && npm ci
+	touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .

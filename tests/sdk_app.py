@@ -1,7 +1,7 @@
-"""Five servers on the official SDK in one process. `sdk_servers.py` starts it.
+"""Servers on the official SDK, 1.x or 2.x, in one process. `sdk_servers.py` starts it.
 
-Usage: sdk_app.py PEM (key and certificate). It prints a JSON line of ports, then answers each mode
-read from standard input with its number of open sessions, and exits when that input closes.
+Usage: sdk_app.py PEM (key and certificate) MODE... It prints a JSON line of ports, then answers
+each mode read from standard input with its number of open sessions, and exits when that closes.
 """
 
 import asyncio
@@ -11,13 +11,18 @@ import signal
 import socket
 import sys
 import threading
+from importlib.metadata import version
 
 import uvicorn
 from mcp.server.auth.settings import AuthSettings
-from mcp.server.mcpserver import MCPServer
 from starlette.responses import JSONResponse
 
-MODES = ("stateful", "stateless", "json", "auth", "sse")
+FIRST_GENERATION = version("mcp").startswith("1.")
+if FIRST_GENERATION:
+    from mcp.server.fastmcp import FastMCP as MCPServer
+else:
+    from mcp.server.mcpserver import MCPServer
+
 LIFETIME_SECONDS = 600
 
 
@@ -89,10 +94,15 @@ def build(mode, origin):
     if mode == "sse":
         app = CountingStreams(server.sse_app())
         return app, lambda: app.open
-    app = server.streamable_http_app(
-        stateless_http=mode == "stateless", json_response=mode == "json"
-    )
-    return app, lambda: len(server.session_manager._server_instances)
+    options = {"stateless_http": mode == "stateless", "json_response": mode == "json"}
+    if FIRST_GENERATION:
+        server.settings = server.settings.model_copy(update=options)
+        app = server.streamable_http_app()
+    else:
+        app = server.streamable_http_app(**options)
+    sessions = server.session_manager._server_instances
+    # Old releases keep a deleted session in the table.
+    return app, lambda: sum(not session.is_terminated for session in list(sessions.values()))
 
 
 def answer_parent(counters):
@@ -104,9 +114,9 @@ def answer_parent(counters):
         os._exit(0)
 
 
-async def serve(pem):
+async def serve(pem, *modes):
     ports, counters, servers, tasks = {}, {}, [], []
-    for mode in MODES:
+    for mode in modes:
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         ports[mode] = listener.getsockname()[1]
@@ -124,4 +134,4 @@ async def serve(pem):
 
 if __name__ == "__main__":
     signal.alarm(LIFETIME_SECONDS)
-    asyncio.run(serve(sys.argv[1]))
+    asyncio.run(serve(*sys.argv[1:]))

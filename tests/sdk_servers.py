@@ -1,4 +1,4 @@
-"""Real peers: servers on the official `mcp` SDK, in a subprocess, over TLS on loopback."""
+"""Real peers: servers on an official SDK, in a subprocess, over TLS on loopback."""
 
 import json
 import subprocess
@@ -12,6 +12,11 @@ import trustme
 MODES = ("stateful", "stateless", "json", "auth", "sse")
 
 APP = Path(__file__).with_name("sdk_app.py")
+
+
+def python_app(python=sys.executable):
+    # -P keeps this folder off the path, where a test package could shadow a library.
+    return python, "-P", APP
 
 
 class SdkServers:
@@ -32,21 +37,21 @@ class SdkServers:
     def _read(self):
         line = self.process.stdout.readline()
         if not line:
-            raise RuntimeError(f"{APP.name} exited with {self.process.wait()}")
+            raise RuntimeError(f"{self.process.args} exited with {self.process.wait()}")
         return json.loads(line)
 
 
 @contextmanager
-def sdk_servers(python=sys.executable, ca=None):
+def sdk_servers(command=None, modes=MODES, ca=None):
     """One server per mode, named `sdk-<mode>`, with the tools `search` and `fetch`."""
     ca = ca or trustme.CA()
     with tempfile.TemporaryDirectory() as folder:
         ca_file, pem = Path(folder, "ca.pem"), Path(folder, "server.pem")
         ca.cert_pem.write_to_path(ca_file)
         ca.issue_cert("localhost", "127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
-        # -P keeps this folder off the path, where a test package could shadow a library.
+        arguments = [*(command or python_app()), pem, *modes]
         with subprocess.Popen(
-            [python, "-P", APP, pem], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as process:
             try:
                 yield SdkServers(process, ca_file)
