@@ -1,0 +1,1 @@
+"""Finding, reading and linting cards in every dialect. No I/O anywhere."""
