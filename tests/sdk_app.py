@@ -71,7 +71,8 @@ def locked_server(origin):
     async def authorization_server(request):
         return JSONResponse(
             {
-                "issuer": origin,
+                # It must equal what the SDK lists, and 1.x adds a final slash.
+                "issuer": str(server.settings.auth.issuer_url),
                 "authorization_endpoint": f"{origin}/authorize",
                 "token_endpoint": f"{origin}/token",
                 "registration_endpoint": f"{origin}/register",

@@ -89,6 +89,7 @@ def test_a_legacy_server_is_open_and_tells_no_more(probed, sdk, mode):
 def test_a_server_with_auth_is_a_proven_gate(probed, sdk, mode):
     line = probed[sdk, mode]
     assert fields(line, "state", "proven") == ("gated", True), line
+    assert fields(line["oauth"], "resource_resolves", "server_resolves") == (True, True)
     assert fields(line, "revision", "server_name", "tools") == (None, None, None)
 
 
