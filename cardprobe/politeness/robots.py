@@ -17,7 +17,7 @@ MAX_BYTES = 512 * 1024
 MAX_REDIRECTS = 5
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_PRODUCT_TOKEN = re.compile(r"\*|[A-Za-z_-][\w-]*")
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z_-][\w-]*")
 _RULES = ("allow", "disallow")
 
 
@@ -36,7 +36,7 @@ class Robots:
     detail: str = ""
 
     def ruling(self, url: str) -> Ruling:
-        if self.rules is None or self.rules.can_fetch(url, TOKEN):
+        if self.rules is None or self.rules.can_fetch(_plain_query(url), TOKEN):
             return Ruling.ALLOWED
         return Ruling.DISALLOWED_FOR_US if self.names_us else Ruling.DISALLOWED_FOR_ALL
 
@@ -46,9 +46,10 @@ def read_robots(reply: Reply, *, redirected: bool = False) -> Robots:
     # Where something else stalls at this path, such as a catch-all event stream, it is no file.
     cut_off = reply.ok and reply.failure and reply.media_type in ("text/plain", "")
     if reply.status is None or cut_off:
-        # Where a redirect leads says nothing of this host's own health.
+        # A host that has answered, with a redirect or with part of the file, is not down.
+        answered = redirected or reply.status is not None
         ours = reply.failure == Failure.LOCAL_FAULT
-        failure = reply.failure if ours or not redirected else Failure.ROBOTS_UNAVAILABLE
+        failure = reply.failure if ours or not answered else Failure.ROBOTS_UNAVAILABLE
         return Robots(failure=failure, detail=f"robots.txt: {reply.detail or reply.failure}")
     if reply.status >= 500:
         return Robots(failure=Failure.ROBOTS_UNAVAILABLE, detail=f"robots.txt: HTTP {reply.status}")
@@ -60,6 +61,12 @@ def read_robots(reply: Reply, *, redirected: bool = False) -> Robots:
     if not rules:
         return Robots()
     return Robots(Protego.parse("\n".join(["user-agent: *", *rules])), TOKEN in groups)
+
+
+def _plain_query(text: str) -> str:
+    """In a query %2F is a slash like any other, but Protego tells them apart as in a path."""
+    path, mark, query = text.partition("?")
+    return path + mark + query.replace("%2F", "/").replace("%2f", "/")
 
 
 def _groups(lines: list[str]) -> dict[str, list[str]]:
@@ -79,6 +86,8 @@ def _groups(lines: list[str]) -> dict[str, list[str]]:
                 groups.setdefault(token[0], [])
         elif key in _RULES:
             had_rule = True
+            if key == "allow" and value.endswith("/index.html"):
+                value += "*"  # or Protego would allow the folder too
             for agent in agents:
-                groups[agent].append(f"{key}: {value}")
+                groups[agent].append(f"{key}: {_plain_query(value)}")
     return groups

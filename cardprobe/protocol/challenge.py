@@ -42,4 +42,4 @@ def parse_challenges(header: str) -> list[Challenge]:
 def challenge_header(headers: Mapping[str, str]) -> str | None:
     """Some gateways rename the header, as in x-amzn-remapped-www-authenticate."""
     values = [value for name, value in headers.items() if name.endswith("www-authenticate")]
-    return ", ".join(values) if values else None
+    return ", ".join(filter(None, values)) or None

@@ -10,6 +10,7 @@ from cardprobe.protocol import oauth, requests
 from cardprobe.protocol.evidence import evidence, reported_versions
 from cardprobe.protocol.exchange import Exchange, Step
 from cardprobe.protocol.reading import deciding, redirect_target
+from cardprobe.protocol.refusals import refusal
 from cardprobe.protocol.revisions import HANDSHAKE, MODERN
 from cardprobe.protocol.states import Reason, State
 from cardprobe.protocol.tools import declares_tools, list_all_tools
@@ -19,7 +20,9 @@ Conversation = Generator[Ask, Reply, list[Exchange]]
 _Steps = Generator[Ask, Reply, None]
 
 _MAY_BE_LEGACY = (400, 404, 405)
-_ENDS_THE_TALK = (Reason.REDIRECT, Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
+_TURNED_AWAY = (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
+_ENDS_THE_TALK = (Reason.REDIRECT, *_TURNED_AWAY)
+_OPENINGS = (Step.DISCOVER, Step.INITIALIZE, Step.STREAM)
 
 
 def converse(url: str, max_oauth_gets: int = oauth.MAX_GETS) -> Conversation:
@@ -36,6 +39,7 @@ class _Probe:
     def __init__(self, url: str, max_oauth_gets: int) -> None:
         self._url, self._max_oauth_gets = url, max_oauth_gets
         self._exchanges: list[Exchange] = []
+        self._closed: set[str] = set()
 
     def run(self) -> Conversation:
         discovery = yield from self._do(requests.discover(self._url))
@@ -46,6 +50,7 @@ class _Probe:
         yield from self._close_sessions()
         if self._may_be_legacy():
             yield from self._do(requests.open_stream(self._url))
+            yield from self._close_sessions()
         reason, lock = deciding(self._exchanges)
         if reason.state == State.GATED:
             self._exchanges += yield from oauth.fetch_metadata(lock, self._max_oauth_gets)
@@ -53,7 +58,7 @@ class _Probe:
 
     def _shake_hands(self, discovery: Exchange) -> _Steps:
         greeting = yield from self._do(requests.initialize(self._url, HANDSHAKE[0]))
-        if evidence(greeting) != Reason.INITIALIZED and _may_go_on(greeting):
+        if greeting.result is None and _may_go_on(greeting):
             listed = reported_versions(greeting) or reported_versions(discovery)
             if older := next((version for version in HANDSHAKE[1:] if version in listed), None):
                 greeting = yield from self._do(requests.initialize(self._url, older))
@@ -61,7 +66,8 @@ class _Probe:
             return
         session = _session_headers(greeting)
         notified = yield from self._do(requests.initialized(self._url, session))
-        if evidence(notified) is None and notified.reply.status not in (None, 429):
+        heard = notified.reply.status is not None and refusal(notified.reply) not in _TURNED_AWAY
+        if heard and evidence(notified) is None:
             yield from self._list_tools(greeting, session)
 
     def _list_tools(self, greeting: Exchange, session: dict[str, str] | None) -> _Steps:
@@ -70,10 +76,11 @@ class _Probe:
 
     def _close_sessions(self) -> _Steps:
         """Some servers open a session even to refuse a request, so every opening is looked at."""
-        openings = [e for e in self._exchanges if e.step in (Step.DISCOVER, Step.INITIALIZE)]
+        openings = [e for e in self._exchanges if e.step in _OPENINGS]
         sessions = {h.get(requests.SESSION_HEADER): h for h in map(_session_headers, openings)}
         for session_id, headers in sessions.items():
-            if session_id:
+            if session_id and session_id not in self._closed:
+                self._closed.add(session_id)
                 yield from self._do(requests.close(self._url, headers))
 
     def _may_be_legacy(self) -> bool:

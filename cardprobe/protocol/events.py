@@ -21,8 +21,9 @@ class EventStream:
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._line: list[str] = []
         self._after_cr = False
-        self._name = ""
         self._data: list[str] = []
+        self.name = ""
+        """Of the event that is under way."""
         self.resumable = False
         """An event id was given, so the server may expect the client to come back for more."""
 
@@ -42,8 +43,8 @@ class EventStream:
                 self._take_field(line)
                 continue
             if self._data:
-                events.append(Event(self._name or "message", "\n".join(self._data)))
-            self._name, self._data = "", []
+                events.append(Event(self.name or "message", "\n".join(self._data)))
+            self.name, self._data = "", []
         self._line.append(rest)
         return events
 
@@ -51,22 +52,24 @@ class EventStream:
         """The event so far, as if the stream ended here. Some servers never send the blank line."""
         field, value = _split("".join(self._line))
         data = [*self._data, value] if field == "data" else self._data
-        return Event(self._name or "message", "\n".join(data)) if data else None
+        return Event(self.name or "message", "\n".join(data)) if data else None
+
+    def read_all(self, body: bytes) -> list[Event]:
+        events = self.feed(body)
+        return [*events, last] if (last := self.unfinished()) else events
 
     def _take_field(self, line: str) -> None:
         field, value = _split(line)
         if field == "data":
             self._data.append(value)
         elif field == "event":
-            self._name = value
+            self.name = value
         elif field == "id":
             self.resumable = True
 
 
 def all_events(body: bytes) -> list[Event]:
-    stream = EventStream()
-    events = stream.feed(body)
-    return [*events, last] if (last := stream.unfinished()) else events
+    return EventStream().read_all(body)
 
 
 def _split(line: str) -> tuple[str, str]:

@@ -4,13 +4,12 @@ import re
 from typing import Any
 
 from cardprobe.jsontext import dig
-from cardprobe.protocol.answers import error_of, has_endpoint_event, is_ours, loose_json
-from cardprobe.protocol.events import EventStream
+from cardprobe.protocol.answers import error_of, is_ours, names_endpoint
 from cardprobe.protocol.exchange import Exchange, Step
 from cardprobe.protocol.refusals import refusal
 from cardprobe.protocol.revisions import DATE, KNOWN
 from cardprobe.protocol.states import REASONS, Reason, State
-from cardprobe.wire import Failure, Reply
+from cardprobe.wire import Failure
 
 _METHOD_NOT_FOUND = -32601
 _MCP_ERROR_CODES = (-32020, -32021, -32022)
@@ -20,6 +19,7 @@ _NO_SUCH_METHOD = re.compile(
     re.IGNORECASE,
 )
 _SPEAKS_OF_MCP = re.compile(r"protocol.?version|session|not initiali[sz]ed", re.IGNORECASE)
+_SPEAKS_OF_REVISIONS = re.compile(r"protocol.?version", re.IGNORECASE)
 _BY_STATUS = {
     402: Reason.BARE_402,
     404: Reason.NOT_FOUND,
@@ -47,7 +47,8 @@ def reported_versions(exchange: Exchange) -> list[str]:
     """The revisions that the server itself names, in a result or in a refusal."""
     if (error := error_of(exchange.answer)) is not None:
         listed = dig(error, "data", "supported") or dig(error, "data", "supportedVersions")
-        return _strings(listed) or _versions_in_message(exchange, dig(error, "message"))
+        dates = [version for version in _strings(listed) if DATE.fullmatch(version)]
+        return dates or _versions_in_message(exchange, dig(error, "message"))
     if exchange.step == Step.DISCOVER:
         return _strings(dig(exchange.result, "supportedVersions"))
     return _strings([dig(exchange.result, "protocolVersion")])
@@ -59,7 +60,7 @@ def _of_an_opening(exchange: Exchange) -> Reason:
         return REASONS[reply.failure or Failure.EMPTY_REPLY]
     if reply.ok and (shown := _of_a_result(exchange)):
         return shown
-    if reply.ok and has_endpoint_event(reply.body):
+    if reply.ok and names_endpoint(exchange.events):
         return Reason.LEGACY_SSE
     if refused := refusal(reply):
         return refused
@@ -73,7 +74,7 @@ def _of_an_opening(exchange: Exchange) -> Reason:
         return Reason.SERVER_ERROR
     if exchange.answer and exchange.step != Step.STREAM:
         return _of_another_answer(exchange)
-    return _BY_STATUS.get(reply.status) or _of_a_body(reply)
+    return _BY_STATUS.get(reply.status) or _of_a_body(exchange)
 
 
 def _of_a_result(exchange: Exchange) -> Reason | None:
@@ -97,10 +98,8 @@ def _of_a_result(exchange: Exchange) -> Reason | None:
 def _of_another_answer(exchange: Exchange) -> Reason:
     error, status = error_of(exchange.answer), exchange.reply.status or 0
     code, message = dig(error, "code"), str(dig(error, "message") or "")[:1000]
-    if reported_versions(exchange) and error is not None:
-        offered = dig(exchange.sent, "params", "protocolVersion")
-        listed_it = offered in reported_versions(exchange)
-        return Reason.HANDSHAKE_REFUSED if listed_it else Reason.NO_COMMON_VERSION
+    if error is not None and (listed := set(reported_versions(exchange))):
+        return Reason.HANDSHAKE_REFUSED if listed & set(KNOWN) else Reason.NO_COMMON_VERSION
     if code in _MCP_ERROR_CODES:
         return Reason.HANDSHAKE_REFUSED
     # Any service may refuse server/discover in any words, so only initialize can be refused.
@@ -113,24 +112,25 @@ def _of_another_answer(exchange: Exchange) -> Reason:
     return Reason.HANDSHAKE_REFUSED
 
 
-def _of_a_body(reply: Reply) -> Reason:
+def _of_a_body(exchange: Exchange) -> Reason:
+    reply, is_stream = exchange.reply, exchange.is_stream
     if reply.is_page:
         return Reason.PAGE
     if reply.failure == Failure.HEADERS_TOO_LARGE:
         return Reason.HEADERS_TOO_LARGE
     if not reply.ok:
         return Reason.NOT_MCP
-    is_stream = reply.media_type == "text/event-stream" or reply.body.startswith(b"data:")
+    if exchange.step == Step.STREAM and exchange.events and reply.failure:
+        return Reason.NOT_MCP  # a live feed of something else: that it never ends is no outage
     is_json = "json" in reply.media_type or reply.body.lstrip().startswith((b"{", b"["))
     if reply.failure:
         return Reason.PAGE if reply.media_type == "text/html" else REASONS[reply.failure]
     if reply.truncated and (is_stream or is_json):
         return Reason.SIZE_CAP
     if is_stream:
-        stream = EventStream()
-        stream.feed(reply.body)
-        return Reason.ANSWER_DEFERRED if stream.resumable else Reason.NOT_MCP
-    if is_json and reply.body and loose_json(reply.body) is None:
+        deferred = exchange.resumable and exchange.step != Step.STREAM
+        return Reason.ANSWER_DEFERRED if deferred else Reason.NOT_MCP
+    if is_json and reply.body and exchange.document is None:
         return Reason.BAD_JSON
     return Reason.PAGE if reply.media_type == "text/html" else Reason.NOT_MCP
 
@@ -144,4 +144,6 @@ def _versions_in_message(exchange: Exchange, message: Any) -> list[str]:
     if not isinstance(message, str) or "version" not in message.lower():
         return []
     refused = dig(exchange.sent, "params", "protocolVersion"), *exchange.sent_headers.values()
-    return [version for version in DATE.findall(message[:1000]) if version not in refused]
+    dates = [version for version in DATE.findall(message[:1000]) if version not in refused]
+    # Other APIs have dated versions too.
+    return dates if _SPEAKS_OF_REVISIONS.search(message) else [d for d in dates if d in KNOWN]

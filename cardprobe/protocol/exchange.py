@@ -1,5 +1,6 @@
 """One step of a conversation with its reply: all that the live reading is made from."""
 
+import re
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -8,12 +9,14 @@ from functools import cached_property
 from typing import Any
 
 from cardprobe.jsontext import Json, dig
-from cardprobe.protocol.answers import find_answer
+from cardprobe.protocol.answers import answer_among, loose_json
+from cardprobe.protocol.events import Event, EventStream
 from cardprobe.text import timestamp
 from cardprobe.wire import Ask, Reply, reply_fields, reply_of
 
 # A page is never MCP, and its first part is enough to say what it is.
 _KEPT_OF_A_PAGE = 16 * 1024
+_BEGINS_A_STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:data|event|id|retry)?:")
 
 
 class Step(StrEnum):
@@ -39,7 +42,31 @@ class Exchange:
 
     @cached_property
     def answer(self) -> Json | None:
-        return find_answer(self.reply.body, self.request_id)
+        return answer_among(self.document, self.events, self.request_id)
+
+    @cached_property
+    def document(self) -> Any:
+        """The body as JSON, or None."""
+        return loose_json(self.reply.body)
+
+    @property
+    def is_stream(self) -> bool:
+        """A page of documentation that quotes some events is not one."""
+        labelled = self.reply.media_type == "text/event-stream"
+        return labelled or bool(_BEGINS_A_STREAM.match(self.reply.body))
+
+    @property
+    def events(self) -> list[Event]:
+        return self._as_stream[0]
+
+    @property
+    def resumable(self) -> bool:
+        return self._as_stream[1]
+
+    @cached_property
+    def _as_stream(self) -> tuple[list[Event], bool]:
+        stream = EventStream()
+        return stream.read_all(self.reply.body if self.is_stream else b""), stream.resumable
 
     @property
     def request_id(self) -> int | None:

@@ -4,7 +4,6 @@ from collections.abc import Generator, Sequence
 
 from cardprobe.jsontext import Json, dig
 from cardprobe.protocol import requests
-from cardprobe.protocol.answers import loose_json
 from cardprobe.protocol.challenge import challenge_header, parse_challenges
 from cardprobe.protocol.exchange import Exchange, Step
 from cardprobe.protocol.refusals import refusal
@@ -60,7 +59,8 @@ def _first_document(
     for url in urls[:max_gets]:
         fetched.append((yield from requests.get_metadata(step, url)))
         reply = fetched[-1].reply
-        if _document(fetched) or reply.failure in _DEAD_ENDS or reply.status == 429:
+        turned_away = refusal(reply) in (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
+        if _document(fetched) or reply.failure in _DEAD_ENDS or turned_away:
             break
     return fetched
 
@@ -68,7 +68,7 @@ def _first_document(
 def _document(gets: Sequence[Exchange]) -> Json | None:
     if not gets or gets[-1].reply.status != 200:
         return None
-    document = loose_json(gets[-1].reply.body)
+    document = gets[-1].document
     key = "resource" if gets[-1].step == Step.RESOURCE_METADATA else "issuer"
     return document if isinstance(dig(document, key), str) else None
 
@@ -122,6 +122,8 @@ def _match(resource: str, endpoint: Target) -> str:
     named = target_of(resource)
     if named is None or named.origin != endpoint.origin:
         return "other"
+    if named.path.partition("?")[2] not in ("", endpoint.path.partition("?")[2]):
+        return "other"  # the query may be what tells one tenant from another
     if _path(named) == _path(endpoint):
         return "exact"
     return "prefix" if _path(endpoint).startswith(_path(named) + "/") else "other"

@@ -6,14 +6,17 @@ from cardprobe.jsontext import Json, dig
 from cardprobe.protocol.evidence import evidence, reported_versions
 from cardprobe.protocol.exchange import Exchange, Step
 from cardprobe.protocol.oauth import read_oauth
-from cardprobe.protocol.revisions import newest
+from cardprobe.protocol.revisions import KNOWN, newest
 from cardprobe.protocol.states import Reason, State
 from cardprobe.protocol.tools import Note, ToolList, declares_tools, read_tools
 from cardprobe.text import timestamp
 from cardprobe.urls import join_url, parse_url, target_of
+from cardprobe.wire import Failure
 
 _RANK = {state: rank for rank, state in enumerate(State)}
 _MAX_NAME_LENGTH = 200
+_METADATA = (Step.RESOURCE_METADATA, Step.AUTHORIZATION_SERVER)
+_Shown = list[tuple[Reason, Exchange]]
 _FIELDS = (
     *("state", "reason", "detail", "revision", "transport", "proven", "location", "target_state"),
     *("target", "server_name", "server_version", "tools", "tools_note", "tools_digest", "oauth"),
@@ -50,13 +53,13 @@ def judge_again(line: Json) -> Json:
 
 def deciding(exchanges: Sequence[Exchange]) -> tuple[Reason, Exchange]:
     """The most telling evidence. What was refused before a fallback worked counts for nothing."""
+    for exchange in exchanges:
+        if exchange.reply.failure == Failure.OPTED_OUT and exchange.step not in _METADATA:
+            return Reason.OPTED_OUT, exchange
     shown = [(reason, exchange) for exchange in exchanges if (reason := evidence(exchange))]
     opened = [index for index, (reason, _) in enumerate(shown) if reason.state == State.OPEN]
-    if opened:
-        shown = shown[opened[-1] :]
-    # A step that we held back ourselves tells less than any that was answered.
-    answered = [pair for pair in shown if pair[0] != Reason.RETRY_AFTER]
-    return min(answered or shown, key=lambda p: (_RANK[p[0].state], p[1].step != Step.INITIALIZE))
+    shown = shown[opened[-1] :] if opened else _without_open_questions(shown)
+    return min(shown, key=lambda p: (_RANK[p[0].state], p[1].step != Step.INITIALIZE))
 
 
 def redirect_target(exchanges: Sequence[Exchange]) -> str | None:
@@ -65,6 +68,23 @@ def redirect_target(exchanges: Sequence[Exchange]) -> str | None:
     location = _location(exchange) if reason == Reason.REDIRECT else None
     target = target_of(location) if location and exchange.reply.status in (307, 308) else None
     return location if target and target.origin == parse_url(exchange.url).origin else None
+
+
+def _without_open_questions(shown: _Shown) -> _Shown:
+    """Healthy servers refuse a first try too. That tells only if the next try got its answer."""
+    last_reason, last = shown[-1]
+    if last_reason.state == State.SKIPPED and last.step != Step.STREAM:
+        return shown[-1:]
+    offers = [pair for pair in shown if pair[1].step == Step.INITIALIZE]
+    if not offers or offers[-1][0].state not in (State.UNKNOWN, State.DOWN):
+        return shown
+    return [pair for pair in shown if not _invites_another_try(*pair)]
+
+
+def _invites_another_try(reason: Reason, exchange: Exchange) -> bool:
+    if reason != Reason.HANDSHAKE_REFUSED:
+        return False
+    return exchange.step == Step.DISCOVER or not set(KNOWN).isdisjoint(reported_versions(exchange))
 
 
 def _split(exchanges: Sequence[Exchange]) -> tuple[Sequence[Exchange], Sequence[Exchange]]:

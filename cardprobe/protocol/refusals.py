@@ -21,6 +21,8 @@ _ASKS_FOR_KEY = re.compile(
     rb"|authorization\W{0,4}header|header\W{0,4}authorization",
     re.IGNORECASE,
 )
+_MARKUP = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)|<[^>]*+", re.IGNORECASE | re.DOTALL)
+_LONGEST_TERMS = 64 * 1024
 _PAYMENT_HEADERS = ("payment-required", "x-payment-required", "x-payment-requirements")
 _PAYMENT_KEYS = ("x402Version", "accepts", "paymentRequirements")
 
@@ -36,13 +38,19 @@ def refusal(reply: Reply) -> Reason | None:
             return Reason.CHALLENGE if challenged else Reason.FORBIDDEN
         case 402 if challenged or _has_payment_terms(reply):
             return Reason.PAYMENT
-        case 400 if _ASKS_FOR_KEY.search(reply.body[:_TEXT_READ]):
+        case 400 if _ASKS_FOR_KEY.search(_text(reply)):
             return Reason.ASKS_FOR_KEY
         case 429:
             return Reason.RATE_LIMITED
         case 451:
             return Reason.FORBIDDEN
     return None
+
+
+def _text(reply: Reply) -> bytes:
+    """What a reader would see. An ordinary page may have an `apiKey` in its scripts."""
+    text = reply.body[:_TEXT_READ]
+    return _MARKUP.sub(b" ", text) if reply.is_page else text
 
 
 def _is_bot_challenge(reply: Reply) -> bool:
@@ -59,7 +67,7 @@ def _is_bot_challenge(reply: Reply) -> bool:
 def _has_payment_terms(reply: Reply) -> bool:
     if any(name in reply.headers for name in _PAYMENT_HEADERS):
         return True
-    terms = loose_json(reply.body)
+    terms = loose_json(reply.body[:_LONGEST_TERMS])
     # Over MCP the terms may ride in a JSON-RPC error.
     if isinstance(terms, dict) and isinstance(error := terms.get("error"), dict):
         terms = error["data"] if isinstance(error.get("data"), dict) else terms

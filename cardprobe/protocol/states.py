@@ -72,6 +72,7 @@ class Reason(StrEnum):
     ANSWER_DEFERRED = "answer_deferred", State.UNKNOWN
     ROBOTS_UNAVAILABLE = "robots_unavailable", State.UNKNOWN
     LOCAL_FAULT = "local_fault", State.UNKNOWN
+    NO_IPV6 = "no_ipv6", State.UNKNOWN
     NOT_ASKED = "not_asked", State.UNKNOWN
 
     OPTED_OUT = "opted_out", State.SKIPPED

@@ -1,5 +1,6 @@
 """The tool list: asking for its pages within limits, and putting them together."""
 
+import json
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,6 +14,8 @@ from cardprobe.wire import Ask, Reply
 MAX_BYTES = 1024 * 1024
 MAX_PAGES = 100
 MAX_SECONDS = 60
+# More real tools than this can't fit in MAX_BYTES, and digesting empty ones would stall the run.
+MAX_TOOLS = 25_000
 _MAX_DEPTH = 100
 
 
@@ -58,8 +61,14 @@ def list_all_tools(
 
 
 def read_tools(pages: Sequence[Exchange]) -> ToolList:
-    good = [tools for tools in map(_tools, pages) if tools is not None]
-    return ToolList([tool for tools in good for tool in tools] if good else None, _why_stop(pages))
+    good: list[list[Json]] = []
+    for tools in map(_tools, pages):
+        if tools is not None and tools not in good:  # a server may ignore its own cursor
+            good.append(tools)
+    listed = [tool for tools in good for tool in tools]
+    if len(listed) > MAX_TOOLS:
+        return ToolList(listed[:MAX_TOOLS], Note.SIZE_CAP)
+    return ToolList(listed if good else None, _why_stop(pages))
 
 
 def _why_stop(pages: Sequence[Exchange]) -> Note | None:
@@ -83,7 +92,7 @@ def _tools(page: Exchange) -> list[Json] | None:
     tools = dig(page.result, "tools")
     if not page.reply.ok or not isinstance(tools, list):
         return None
-    if is_deeper_than(page.reply.body.decode(errors="replace"), _MAX_DEPTH):
+    if is_deeper_than(json.dumps(tools), _MAX_DEPTH):
         return None  # it would be too deep to digest or to store
     return [tool for tool in tools if isinstance(tool, dict)]
 
