@@ -1,0 +1,73 @@
+"""What the look of an address says, whatever key it stands under."""
+
+import re
+from enum import Enum, auto
+
+from cardprobe.cards.reader.address import MAX_ADDRESS_LENGTH
+
+
+class Shape(Enum):
+    NO_ADDRESS = auto()
+    """Prose, a command, a name, another scheme."""
+    NEVER = auto()
+    """Another card, a repository, a package page, an OAuth URL."""
+    DOCUMENT = auto()
+    """A file, or a page for people."""
+    ORIGIN = auto()
+    """A host and no path."""
+    PATH = auto()
+    MCP_HOST = auto()
+    """The root of a host that is named for MCP."""
+    MCP = auto()
+    """A path such as `/mcp` or `/sse`."""
+
+
+_ADDRESS = re.compile(
+    r"""
+    (?:(?:GET|POST)\s++)?
+    (?: (?:(?:https?|wss?):)?// (?P<host>(?:<[^<>/]*+>|[^/?\#\s])*+)
+      | (?: (?:[\w-]++\.)++[a-z]{2,}+ | localhost ) (?::\d++)? (?=/)
+      | \$?\{\{?[^{}"]++\}\}? | <[^<>]++> | \.{1,2}(?=/) | (?=/) | (?=(?:api/)?(?:mcp|sse)/)
+      | (?=api/) | https?:
+    )
+    (?P<path>[^?\#\s]*+) \S*+
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_UNWRITTEN = re.compile(r"(?:https?://)?(?:todo|tbd|fixme)\b", re.IGNORECASE)
+_CODE_HOST = re.compile(
+    r"(?:www\.)?(?:github\.com|raw\.githubusercontent\.com"
+    r"|smithery\.ai|glama\.ai|(?:\w+\.)?modelcontextprotocol\.io)"
+)
+_NEVER_PATH = re.compile(
+    r"server-card|/\.well-known/(?:mcp\.json|mcp/\w+\.json|oauth|openid|ai-|agent|api-catalog)"
+    r"|/oauth2?/(?:authorize|token|register)|/(?:blob|tree)/(?:main|master)/"
+)
+_DOCUMENT_PATH = re.compile(
+    r"\.(?:json|ya?ml|txt|md|html?|xml|png|svg|ico|jpe?g|pdf|zip|tgz|mcpb|dxt)$"
+    r"|^(?:/[a-z]{2})?/(?:docs?|documentation|blog|guides?|help)/.|/(?:docs?|health|pricing)$"
+)
+_MCP_PATH = re.compile(
+    r"/(?:[\w.-]+[-_])?(?:mcp|sse)(?:[-_]?(?:server|http|v\d+)|\.php)?"
+    r"(?:/(?:v\d+|http|stream|streamable(?:-http)?|rpc|public))*$"
+)
+_MCP_HOST = re.compile(r"(?:^|[.-])mcp[.-].*\.")
+
+
+def shape_of(text: str) -> Shape:
+    text = text[: MAX_ADDRESS_LENGTH + 1].strip()
+    if _UNWRITTEN.match(text):
+        return Shape.PATH
+    if not (address := _ADDRESS.fullmatch(text)):
+        return Shape.NO_ADDRESS
+    host = (address["host"] or "")[:300].lower()
+    path = address["path"][-300:].lower().rstrip("/")
+    if _CODE_HOST.fullmatch(host) or _NEVER_PATH.search(path):
+        return Shape.NEVER
+    if _DOCUMENT_PATH.search(path) or "#" in text:
+        return Shape.DOCUMENT
+    if _MCP_PATH.search(path):
+        return Shape.MCP
+    if path:
+        return Shape.PATH
+    return Shape.MCP_HOST if _MCP_HOST.search(host) else Shape.ORIGIN

@@ -1,0 +1,126 @@
+"""What an object says of itself: what it speaks, and whether it is live."""
+
+import functools
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from cardprobe.cards.reader.words import words_of
+from cardprobe.jsontext import Json, dig
+
+
+class Speaks(Enum):
+    STREAMABLE_HTTP = auto()
+    SSE = auto()
+    MCP = auto()
+    """MCP or JSON-RPC, by a transport that is not named."""
+    WEBSOCKET = auto()
+    STDIO = auto()
+    WEBMCP = auto()
+    NOTHING = auto()
+    FOREIGN = auto()
+    """REST, A2A, static files."""
+
+
+NETWORK = frozenset({Speaks.STREAMABLE_HTTP, Speaks.SSE, Speaks.WEBSOCKET})
+TRANSPORT_NAMES = {Speaks.STREAMABLE_HTTP: "streamable-http", Speaks.SSE: "sse"}
+
+# The first that matches wins: "http+sse" is the legacy transport, and "rest-http" is not MCP.
+_PROTOCOLS = tuple(
+    (re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])"), speaks)
+    for pattern, speaks in (
+        (r"web.?mcp|browser|in.page", Speaks.WEBMCP),
+        (r"stream(?:able|ing)?.?http|http.?stream\w*|streamable", Speaks.STREAMABLE_HTTP),
+        (r"sse|server.sent.events", Speaks.SSE),
+        (r"web.?sockets?|wss?", Speaks.WEBSOCKET),
+        (r"stdio|npm|npx|pip|pypi|uvx|docker", Speaks.STDIO),
+        (r"none|documentation|docs", Speaks.NOTHING),
+        (r"rest|openapi|graphql|grpc|a2a|x402|static|oauth2?", Speaks.FOREIGN),
+        (r"https?", Speaks.STREAMABLE_HTTP),
+        (r"mcp|json.?rpc|remote|model.context.protocol", Speaks.MCP),
+    )
+)
+_NOT_LIVE = re.compile(
+    r"planned|coming.?soon|not.?(?:yet|live|implemented|available|deployed)|unavailable|roadmap"
+    r"|\b(?:disabled|inactive|offline|retired|discontinued|placeholder|stub)\b"
+    r"|(?:manifest|documentation|docs|discovery|metadata).only"
+)
+_PROTOCOL_KEYS = ("type", "transport", "transports", "transportType", "transport_type", "protocol")
+_STATUS_KEYS = ("status", "state", "availability")
+_SWITCHES = {"enabled": False, "available": False, "live": False, "disabled": True}
+_BASE_KEYS = ("baseUrl", "base_url", "baseURL")
+_KEYS = frozenset((*_PROTOCOL_KEYS, *_STATUS_KEYS, *_SWITCHES, *_BASE_KEYS, "kind", "command"))
+_MAX_LABEL_LENGTH = 60
+_MAX_LABELS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    speaks: frozenset[Speaks] = frozenset()
+    live: bool = True
+    base: str | None = None
+
+
+PLAIN = Traits()
+
+
+def traits_of(holder: Json) -> Traits:
+    if _KEYS.isdisjoint(holder):
+        return PLAIN
+    speaks = {
+        spoken
+        for key in (*_PROTOCOL_KEYS, "kind")
+        if key in holder
+        for label in _labels(holder[key])
+        if (spoken := protocol_named(label))
+    }
+    if "command" in holder and not speaks:
+        speaks.add(Speaks.STDIO)
+    bases = (holder.get(key) for key in _BASE_KEYS)
+    base = next((url for url in bases if isinstance(url, str) and url.startswith("http")), None)
+    return Traits(frozenset(speaks), _is_live(holder), base)
+
+
+def protocol_named(label: str) -> Speaks | None:
+    return _protocol_named(label) if len(label) <= _MAX_LABEL_LENGTH else None
+
+
+@functools.lru_cache(maxsize=1024)
+def _protocol_named(label: str) -> Speaks | None:
+    if "://" in label or label.startswith("/"):
+        return None
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()
+    return next((speaks for pattern, speaks in _PROTOCOLS if pattern.search(text)), None)
+
+
+def _labels(value: Any) -> list[str]:
+    items = value[:_MAX_LABELS] if isinstance(value, list) else [value]
+    labels = (dig(item, "type") if isinstance(item, dict) else item for item in items)
+    return [label for label in labels if isinstance(label, str)]
+
+
+def _is_live(holder: Json) -> bool:
+    if any(holder.get(key) is off for key, off in _SWITCHES.items()):
+        return False
+    statuses = (holder.get(key) for key in _STATUS_KEYS)
+    return not any(
+        isinstance(status, str) and _NOT_LIVE.match(status[:_MAX_LABEL_LENGTH].lower())
+        for status in statuses
+    )
+
+
+def describes_rest_api(card: Json) -> bool:
+    """Its tools each have an address, or it points at an OpenAPI document in place of tools."""
+    tools = card.get("tools")
+    if isinstance(tools, list) and tools:
+        first = tools[0]
+        return isinstance(first, dict) and not _REST_KEYS.isdisjoint(first)
+    return any(Speaks.FOREIGN in traits_of(v).speaks for k, v in card.items() if _is_api(k, v))
+
+
+_REST_KEYS = frozenset({"endpoint", "method", "path", "url"})
+
+
+def _is_api(key: str, value: Any) -> bool:
+    return isinstance(value, dict) and "api" in words_of(key)

@@ -1,0 +1,60 @@
+"""Whether a body is a card: by the classic check, and by the wider rule behind `found`."""
+
+from typing import Any
+
+from cardprobe.cards.model import Dialect
+from cardprobe.cards.reader import read_card
+from cardprobe.jsontext import Json
+from cardprobe.rule.card import UnreadableCard, card_object
+
+CLASSIC_KEYS = ("transport", "endpoint", "url", "protocolVersion", "capabilities")
+
+_ERROR_KEYS = ("error", "errors", "errorCode", "error_code", "errorMessage", "exception")
+_STATUS_KEYS = ("status", "statusCode", "status_code", "code")
+_ERROR_STATUSES = ("error", "fail", "failed", "failure", "not_found", "not found")
+
+
+def is_classic_valid(body: bytes) -> bool:
+    """The part of the classic check that is about the body. Status and content type are not."""
+    try:
+        card = card_object(body)
+    except UnreadableCard:
+        return False
+    return isinstance(card.get("name"), str) and any(key in card for key in CLASSIC_KEYS)
+
+
+def looks_like_card(body: bytes, card_url: str) -> bool:
+    """It has a name or claims an endpoint, and is no catalog, OpenAPI document or error reply."""
+    card = read_card(body, card_url)
+    document = card.document
+    if card.dialect is Dialect.CATALOG:
+        return False
+    if isinstance(document, dict) and _is_openapi(document):
+        return False
+    if card.endpoints or card.unusable:
+        return True
+    if isinstance(document, dict) and _is_error_reply(document):
+        return False
+    return card.name is not None
+
+
+def _is_openapi(document: Json) -> bool:
+    # A card may link to its API under the same key, so the value must be a version.
+    return any(str(document.get(key))[:1].isdigit() for key in ("openapi", "swagger"))
+
+
+def _is_error_reply(document: Json) -> bool:
+    # A card may well list the errors that its tools give.
+    if any(key in document for key in (*CLASSIC_KEYS[:2], "capabilities", "tools", "serverInfo")):
+        return False
+    return (
+        any(document.get(key) for key in _ERROR_KEYS)
+        or any(_is_error_status(document.get(key)) for key in _STATUS_KEYS)
+        or any(document.get(key) is False for key in ("success", "ok"))
+        or (str(document.get("name")).endswith(("Error", "Exception")) and "message" in document)
+    )
+
+
+def _is_error_status(status: Any) -> bool:
+    text = str(status).lower()
+    return text in _ERROR_STATUSES or (len(text) == 3 and text.isdigit() and text[0] in "45")
