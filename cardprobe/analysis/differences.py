@@ -1,0 +1,68 @@
+"""Whether the sealed and the live reading differ on a domain, and why."""
+
+from cardprobe.analysis.live import Live, best
+from cardprobe.analysis.phrases import live_did, sealed_met
+from cardprobe.analysis.study import Probe, Study
+from cardprobe.protocol.states import Reason
+from cardprobe.rule.card import Result
+from cardprobe.rule.reply import Class
+
+_AGREEING = {
+    Result.DOOR: (Live.DOOR, Live.UNPROVEN_GATE),
+    Result.NO_DOOR: (Live.NO_DOOR,),
+}
+_WHY_UNTESTED = {
+    Result.NO_URL: "The sealed rule found no URL in the card",
+    Result.ONLY_TEMPLATED: "The sealed rule found only a URL template",
+    Result.UNREADABLE: "The sealed rule could not read the card",
+}
+_OPTED_OUT = "One of its endpoints opted out."
+
+
+def why_readings_differ(study: Study, domain: str) -> str | None:
+    """None if they agree, or if one of them has nothing to say."""
+    card, probes = study.cards[domain].urls, study.probes_by_domain[domain]
+    sealed, live = study.sample.result(card), best(probe.result for probe in probes)
+    if study.probes is None or sealed in (None, Result.OPTED_OUT):
+        return None
+    if sealed in _WHY_UNTESTED:
+        return _why_only_live_tested(sealed, probes)
+    if sealed and live in _AGREEING[sealed]:
+        return None
+    url = _deciding_url(study, study.sample.probed(card), probes)
+    if url in study.opted_out:
+        return _OPTED_OUT
+    probe = next((probe for probe in probes if probe.url == url), None)
+    if probe and url not in card.urls:
+        return f"The live reader found an endpoint that the sealed rule misses, and {_did(probe)}."
+    asked = f"The sealed ask met {sealed_met(study.sample.answers[url])}"
+    if probe is None:
+        return f"{asked}, at a URL that the live reader does not take for the card's endpoint."
+    return f"{asked}. The live probe {_did(probe)}."
+
+
+def _why_only_live_tested(sealed: Result, probes: list[Probe]) -> str | None:
+    # Neither reading asks a template, so on that they agree.
+    if not (found := [probe for probe in probes if probe.reason != Reason.TEMPLATE]):
+        return None
+    probe = _most_telling(found)
+    if probe.reason == Reason.OPTED_OUT:
+        return _OPTED_OUT
+    return f"{_WHY_UNTESTED[sealed]}. The live reader found an endpoint, and {_did(probe)}."
+
+
+def _deciding_url(study: Study, asked: list[str], probes: list[Probe]) -> str:
+    """The sealed door that the live probe lost, or else the best that the live probe found."""
+    for url in asked:
+        if (answer := study.sample.answers.get(url)) and answer.class_ != Class.NOTHING:
+            return url
+    return _most_telling(probes).url if probes else asked[0]
+
+
+def _most_telling(probes: list[Probe]) -> Probe:
+    result = best(probe.result for probe in probes)
+    return next(probe for probe in probes if probe.result == result)
+
+
+def _did(probe: Probe) -> str:
+    return live_did(probe.reason, probe.target_reason)

@@ -1,0 +1,1 @@
+"""Pages for a browser. Whatever a stranger wrote stays text in all of them."""

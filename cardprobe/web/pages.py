@@ -1,0 +1,58 @@
+"""Renders a template as one file that asks the network for nothing."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from cardprobe.text import count, printable
+
+
+def render_page(template: str, *, style: str, script: str, **context: Any) -> bytes:
+    """`style` and `script` are inlined, and the page's policy allows nothing but those two."""
+    css, js = _asset(style), _asset(script)
+    policy = (
+        f"default-src 'none'; style-src '{_hash(css)}'; script-src '{_hash(js)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    page = _environment().get_template(template)
+    text = page.render(style=Markup(css), script=Markup(js), policy=Markup(policy), **context)
+    return text.encode(errors="replace")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("cardprobe.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_without_control_codes,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": "{:.1%}".format,
+        "along": "{:.2%}".format,  # an SVG length
+        "counted": count,
+        "clipped": printable,
+    }
+    return environment
+
+
+def _without_control_codes(value: object) -> object:
+    """Escaping leaves in bidi overrides, which could turn the text around them backwards."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _asset(name: str) -> str:
+    return (files("cardprobe.web") / "static" / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
