@@ -1,0 +1,95 @@
+"""Rewrites a card so that the classic check, the sealed rule and the current schema accept it.
+
+Fixing a fixed card changes nothing.
+"""
+
+import copy
+import json
+import re
+from dataclasses import dataclass
+
+from cardprobe.cards.lint.draft import Draft
+from cardprobe.cards.lint.fix_endpoints import fix_endpoints
+from cardprobe.cards.lint.fix_identity import fix_identity
+from cardprobe.cards.lint.location import is_unresolved
+from cardprobe.cards.lint.paths import JsonPath, spell
+from cardprobe.cards.lint.schema import Violation, violations
+from cardprobe.cards.model import Card, Dialect
+from cardprobe.cards.reader import read_card
+from cardprobe.jsontext import Json
+
+_REWRITTEN = {
+    "trailing_comma": "removed trailing commas",
+    "comment": "removed comments",
+    "bom": "removed the byte order mark",
+    "encoding": "wrote it in UTF-8",
+}
+_NOT_ASCII = re.compile(r"[^\x00-\x7e]")
+
+
+@dataclass(frozen=True, slots=True)
+class Fixed:
+    body: bytes
+    changes: tuple[str, ...]
+    unknown: tuple[str, ...]
+    """What could not be inferred, and is left to the owner."""
+
+
+def fix_card(body: bytes, card_url: str) -> Fixed | None:
+    """None if there is no card in these bytes to start from."""
+    card = read_card(body, card_url)
+    draft = _first_draft(card)
+    if draft is None:
+        return None
+    draft.changes += dict.fromkeys(_REWRITTEN.get(f.cause, "rewrote the JSON") for f in card.faults)
+    fix_identity(draft, card, card_url)
+    fix_endpoints(draft, card)
+    _set_aside_what_is_left(draft, card)
+    return Fixed(_encoded(draft.finished()), tuple(draft.changes), tuple(draft.unknown))
+
+
+def _first_draft(card: Card) -> Draft | None:
+    document = copy.deepcopy(card.document)
+    if isinstance(document, dict):
+        return None if card.dialect is Dialect.CATALOG else Draft(document)
+    if not (isinstance(document, list) and document and isinstance(document[0], dict)):
+        return None
+    draft = Draft(document[0], ["took the first card out of the list"])
+    if len(document) > 1:
+        for index, other in enumerate(document[1:], start=1):
+            draft.keep((index,), other)
+        draft.changes.append("moved the other cards under _meta")
+        draft.unknown.append("whether the list is one server: if not, publish a card for each")
+    return draft
+
+
+def _set_aside_what_is_left(draft: Draft, card: Card) -> None:
+    # A relative remote stays in its place, to be resolved once the card's URL is given.
+    waiting = {endpoint.at for endpoint in card.endpoints if is_unresolved(endpoint)}
+    spoiled: dict[JsonPath, Violation] = {}
+    for violation in violations(draft.document):
+        if violation.path != ("name",) and spell(violation.path) not in waiting:
+            spoiled.setdefault(_smallest_removable(violation.path), violation)
+    # From the end, and a part before its whole, so that each path is still right in its turn.
+    for path in sorted(spoiled, reverse=True):
+        draft.set_aside(path, str(spoiled[path]))
+
+
+def _smallest_removable(path: JsonPath) -> JsonPath:
+    """A required field takes the object that requires it along."""
+    match path:
+        case ("repository", "url" | "source"):
+            return path[:-1]
+        case (*_, int(), "type" | "url" | "src" | "name"):
+            return path[:-1]
+    return path
+
+
+def _encoded(document: Json) -> bytes:
+    """Letters stay readable. What could disturb a terminal, or isn't UTF-8, is escaped."""
+
+    def escaped(char: re.Match[str]) -> str:
+        return char[0] if char[0].isprintable() else json.dumps(char[0])[1:-1]
+
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    return _NOT_ASCII.sub(escaped, text).encode() + b"\n"

@@ -1,0 +1,36 @@
+"""Where a card in a file is taken to be published. Relative endpoints depend on it."""
+
+from cardprobe.cards.model import Endpoint
+from cardprobe.urls import host_of, target_of
+
+_CARD_PATH = "/.well-known/mcp/server-card.json"
+
+UNKNOWN_HOST = "location-unknown.test"
+"""Stands in for the host, so that a relative endpoint is still read. It is never shown."""
+UNKNOWN_URL = f"https://{UNKNOWN_HOST}{_CARD_PATH}"
+
+# As in `card.fixed.json`, where what looks like a top-level domain labels a copy.
+_COPY_LABELS = frozenset(
+    {"backup", "bak", "card", "copy", "draft", "fixed", "min", "old", "orig", "staging", "tmp"}
+)
+
+
+def url_from_file_name(name: str) -> str:
+    stem = name.lower().removesuffix(".json")
+    target = target_of(f"https://{stem}") if stem != name.lower() else None
+    if target is None:
+        return UNKNOWN_URL
+    first, *rest = target.host.split(".")
+    if not rest or first == "server-card" or rest[-1] in _COPY_LABELS:
+        return UNKNOWN_URL
+    is_domain = rest[-1].isalpha() or rest[-1].startswith("xn--")
+    return f"https://{target.host}{_CARD_PATH}" if is_domain else UNKNOWN_URL
+
+
+def is_unresolved(endpoint: Endpoint) -> bool:
+    return host_of(endpoint.url) == UNKNOWN_HOST
+
+
+def known_address(endpoint: Endpoint) -> str:
+    """The URL, or the relative address where there is nothing to resolve it against."""
+    return endpoint.written if is_unresolved(endpoint) else endpoint.url

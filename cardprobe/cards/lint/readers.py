@@ -1,0 +1,49 @@
+"""Which of the three readers of cards accept this one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cardprobe.cards.finding import Finding
+from cardprobe.cards.lint import kinds
+from cardprobe.cards.lint.addresses import is_private
+from cardprobe.cards.lint.schema import violations
+from cardprobe.cards.model import Card
+from cardprobe.cards.validity import is_classic_valid
+from cardprobe.jsontext import dig
+from cardprobe.rule.card import card_urls
+from cardprobe.urls import target_of
+
+
+@dataclass(frozen=True, slots=True)
+class AcceptedBy:
+    classic: bool
+    sealed: bool
+    """The sealed rule finds one of the card's endpoints. A home page doesn't count."""
+    current: bool
+
+    @property
+    def all(self) -> bool:
+        return self.classic and self.sealed and self.current
+
+
+def accepted_by(body: bytes, card: Card) -> AcceptedBy:
+    sealed = {target_of(url) for url in card_urls(body).urls}
+    return AcceptedBy(
+        classic=is_classic_valid(body),
+        sealed=any(target_of(endpoint.url) in sealed for endpoint in card.endpoints),
+        current=not card.faults and not violations(card.document),
+    )
+
+
+def reader_findings(card: Card, accepted: AcceptedBy, allow_private: bool) -> Iterator[Finding]:
+    # Broken JSON or no endpoint is the reason, and has a finding already.
+    if card.faults or not card.endpoints:
+        return
+    if not accepted.classic:
+        named = isinstance(dig(card.document, "name"), str)
+        wanted = '"url", "endpoint" or "transport"' if named else '"name"'
+        message = f"Older scanners (the classic check) skip a card with no top-level {wanted}."
+        yield kinds.CLASSIC_REFUSES.finding(message, kinds.WHOLE_CARD)
+    if not accepted.sealed and not (allow_private and all(map(is_private, card.endpoints))):
+        message = "Surveys of MCP servers (the sealed rule) would not find this endpoint."
+        yield kinds.SEALED_MISSES.finding(message, card.endpoints[0].at)

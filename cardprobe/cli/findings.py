@@ -1,0 +1,77 @@
+"""What `lint` and `check` share: options, exit code and the printing of findings."""
+
+import difflib
+from collections.abc import Collection, Iterable, Iterator
+from typing import Annotated
+
+import typer
+
+from cardprobe.cards.finding import Finding, Severity
+from cardprobe.errors import Exit, InputError
+from cardprobe.text import count, printable
+
+StrictFlag = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
+IgnoreOption = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="ID", help="Accept a known finding; may be repeated."),
+]
+
+_MOST_ALIKE = 3
+_LONGEST_LINE = 800
+
+
+def ignored_ids(given: list[str] | None, known: Collection[str]) -> frozenset[str]:
+    """Raises InputError for an unknown id: a mistyped one would silently accept nothing."""
+    for name in given or ():
+        if name not in known:
+            near = difflib.get_close_matches(name.lower(), known, 1)
+            hint = f"did you mean {near[0]}?" if near else "a finding's id is shown in [brackets]"
+            raise InputError(f"--ignore: no finding has the id {name!r}; {hint}")
+    return frozenset(given or ())
+
+
+def reported(findings: Iterable[Finding], ignored: Collection[str] = ()) -> list[Finding]:
+    """Those not ignored, errors first."""
+    kept = (finding for finding in findings if finding.id not in ignored)
+    return sorted(kept, key=lambda finding: list(Severity).index(finding.severity))
+
+
+def exit_code(findings: Iterable[Finding], strict: bool = False) -> Exit:
+    failing = {Severity.ERROR, Severity.WARNING} if strict else {Severity.ERROR}
+    return Exit.BAD if any(finding.severity in failing for finding in findings) else Exit.DONE
+
+
+def finding_json(finding: Finding) -> dict[str, str]:
+    keys = ("id", "severity", "message", "where", "source", "fix")
+    shown = {key: str(getattr(finding, key)) for key in keys}
+    return shown | ({"curl": finding.curl} if finding.curl else {})
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    """Such as `1 error, 2 notes`."""
+    severities = [finding.severity for finding in findings]
+    counts = (count(severities.count(each), each) for each in Severity if each in severities)
+    return ", ".join(counts) or "no findings"
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    """Errors first, each cause and then its fix. Findings that share a fix share its line."""
+    alike: dict[tuple[Severity, str, str], list[Finding]] = {}
+    for finding in reported(findings):
+        alike.setdefault((finding.severity, finding.id, finding.fix), []).append(finding)
+    for group in alike.values():
+        for line in _lines(group):
+            print(printable(line))
+
+
+def _lines(group: list[Finding]) -> Iterator[str]:
+    for finding in group[:_MOST_ALIKE]:
+        # `$` is the whole card.
+        says_where = finding.where == "$" or f'"{finding.where}"' in finding.message
+        place = "" if says_where or not finding.where else f"{printable(finding.where, 200)}: "
+        message = printable(finding.message, _LONGEST_LINE)
+        yield f"  {finding.severity}: {place}{message} [{finding.id}]"
+    if len(group) > _MOST_ALIKE:
+        yield f"    and {len(group) - _MOST_ALIKE:,} more like this; --json lists them"
+    yield f"    fix: {group[0].fix}"
+    yield from (f"    see: {finding.curl}" for finding in group[:_MOST_ALIKE] if finding.curl)
