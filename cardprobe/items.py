@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cardprobe.cards.discovery import Discovery
 from cardprobe.protocol.exchange import Exchange
 from cardprobe.rule.reply import Classed
 from cardprobe.store.asks import Pending
 from cardprobe.store.endpoints import Endpoint
+from cardprobe.store.scan import Domain
 from cardprobe.wire import Reply
 
 
@@ -22,6 +24,12 @@ class EndpointItem:
     endpoint: Endpoint
     exchanges: list[Exchange]
     line: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class DomainItem:
+    domain: Domain
+    discovery: Discovery
 
 
 @dataclass(slots=True)

@@ -7,19 +7,21 @@ from collections.abc import Awaitable, Callable, Mapping
 from importlib import import_module
 from typing import Any
 
+from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
 from cardprobe.errors import Exit, InputError
-from cardprobe.extensions.closing import HOW_TO_GO_ON
+from cardprobe.extensions.closing import HOW_TO_GO_ON, IN_STUDY
 from cardprobe.spiders.base import spider_of
 from cardprobe.terminal import fail, say
 
 
-def project_settings(given: Mapping[str, Any] | None = None) -> Settings:
+def project_settings(given: Mapping[str, Any], *, in_study: bool = False) -> Settings:
     settings = Settings()
     settings.setmodule("cardprobe.settings", priority="project")
-    settings.setdict(dict(given or {}), priority="cmdline")
+    settings.set(IN_STUDY, in_study, priority="project")
+    settings.setdict(dict(given), priority="cmdline")
     return settings
 
 
@@ -50,12 +52,15 @@ class Launcher:
         self._process.start(stop_after_crawl=False, install_signal_handlers=False)
         return tasks[0].result()
 
-    async def crawl(self, name: str, /, **arguments: Any) -> Exit:
+    async def crawl(self, spider: str | type[Spider], title: str = "", /, **arguments: Any) -> Exit:
         if self.interrupted:
+            say(HOW_TO_GO_ON)
             return Exit.COULD_NOT_TELL
-        if name not in (names := self._process.spider_loader.list()):
-            raise InputError(f"there is no spider {name}; there are {', '.join(sorted(names))}")
-        crawler = self._current = self._process.create_crawler(name)
+        if isinstance(spider, str) and spider not in (names := self._process.spider_loader.list()):
+            raise InputError(f"there is no spider {spider}; there are {', '.join(sorted(names))}")
+        crawler = self._current = self._process.create_crawler(spider)
+        if title:  # only once the input has been accepted, so that a refusal stays one line
+            crawler.signals.connect(lambda: say(f"== {title}"), signals.spider_opened, weak=False)
         await self._process.crawl(crawler, **arguments)
         self._current = None
         code = spider_of(crawler).exit_code

@@ -10,14 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from cardprobe.jsontext import Json
-from cardprobe.protocol.states import State
 from cardprobe.rule.seal import LIMITS
 from cardprobe.rule.wording import SharedWording
 from cardprobe.text import count, printable
 
 _STYLE = {"killed": "bold red", "survived": "bold green"}
 _MOST_LISTED = 6
-_DOORS_FIRST = (State.OPEN, State.GATED, State.MOVED)
 
 
 def print_verdict(
@@ -44,20 +42,21 @@ def print_verdict(
     console.print(f"\nWritten to {quoted}. To recompute: cardprobe verify {quoted}", soft_wrap=True)
 
 
-def print_states(console: Console, reasons: Mapping[str, Counter[str]]) -> None:
+def print_counts(console: Console, reasons: Mapping[str, Counter[str]]) -> None:
+    """A row for each label that has any, with its total and its commonest reasons."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold")
     table.add_column(justify="right")
     table.add_column(overflow="fold")
-    for state in (*_DOORS_FIRST, *(state for state in State if state not in _DOORS_FIRST)):
-        if counts := reasons.get(state):
-            table.add_row(state, f"{counts.total():,}", listed(dict(counts.most_common())))
-    console.print(table if reasons else "No endpoint to probe.")
+    for label, counts in reasons.items():
+        if counts:
+            table.add_row(label, f"{counts.total():,}", listed(dict(counts.most_common())))
+    console.print(table if table.rows else "Nothing was asked.")
 
 
 def describe_estimate(counts: Json) -> str:
     if counts["estimate"] is None:
-        return "not finished" if counts["unfinished_urls"] else "no testable domain"
+        return "not finished" if counts.get("unfinished_urls") else "no testable domain"
     low, high = counts["interval"]
     return (
         f"{counts['doors']:,} of {count(counts['testable'], 'testable domain')} had a door: "
@@ -85,6 +84,9 @@ def _details(verdict: Json, wording: Sequence[SharedWording]) -> Iterator[tuple[
     yield "Server names", listed(verdict["server_names"])
     if verdict["sample_b"]:
         yield "Sample B", describe_estimate(verdict["sample_b"])
+    if live := verdict["live"]:
+        unknown = f"; {live['domains']['unknown']:,} unknown. Not pre-registered"
+        yield "Live reading", describe_estimate(live) + unknown
     if verdict["archive"]:
         yield "Archive", describe_archive(verdict["archive"])
     if wording:

@@ -30,6 +30,7 @@ class Failure(StrEnum):
     BAD_ENCODING = "bad_encoding"
     HEADERS_TOO_LARGE = "headers_too_large"
     LOCAL_FAULT = "local_fault"
+    NO_IPV6 = "no_ipv6"
     OPTED_OUT = "opted_out"
     ROBOTS = "robots"
     ROBOTS_UNAVAILABLE = "robots_unavailable"
@@ -65,6 +66,8 @@ class Ask:
     """The operator gave this address, so the guard lets it through."""
     connect_only: bool = False
     """Open the connection, with TLS for https, and send nothing."""
+    same_for_all: bool = False
+    """Many conversations may want this very document, and can share one reply."""
     watch: Callable[[], Callable[[bytes], bool]] | None = None
     """Makes a function that is fed the body as it comes, and says when enough has."""
     is_answer: "Callable[[Reply], bool] | None" = None

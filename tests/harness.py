@@ -33,7 +33,7 @@ def block(coroutine):
     return pytest_twisted.blockon(Deferred.fromFuture(asyncio.ensure_future(coroutine)))
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=60):
     async def poll():
         deadline = time.monotonic() + seconds
         while not condition():

@@ -9,6 +9,7 @@ from cardprobe.rule.card import UnreadableCard, card_object
 
 CLASSIC_KEYS = ("transport", "endpoint", "url", "protocolVersion", "capabilities")
 
+_CARD_ONLY_KEYS = ("transport", "remotes", "capabilities", "tools", "serverInfo")
 _ERROR_KEYS = ("error", "errors", "errorCode", "error_code", "errorMessage", "exception")
 _STATUS_KEYS = ("status", "statusCode", "status_code", "code")
 _ERROR_STATUSES = ("error", "fail", "failed", "failure", "not_found", "not found")
@@ -29,13 +30,9 @@ def looks_like_card(body: bytes, card_url: str) -> bool:
     document = card.document
     if card.dialect is Dialect.CATALOG:
         return False
-    if isinstance(document, dict) and _is_openapi(document):
+    if isinstance(document, dict) and (_is_openapi(document) or _is_error_reply(document)):
         return False
-    if card.endpoints or card.unusable:
-        return True
-    if isinstance(document, dict) and _is_error_reply(document):
-        return False
-    return card.name is not None
+    return bool(card.name or card.endpoints or card.unusable)
 
 
 def _is_openapi(document: Json) -> bool:
@@ -45,7 +42,7 @@ def _is_openapi(document: Json) -> bool:
 
 def _is_error_reply(document: Json) -> bool:
     # A card may well list the errors that its tools give.
-    if any(key in document for key in (*CLASSIC_KEYS[:2], "capabilities", "tools", "serverInfo")):
+    if any(key in document for key in _CARD_ONLY_KEYS):
         return False
     return (
         any(document.get(key) for key in _ERROR_KEYS)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cardprobe import __version__
-from cardprobe.cli import crawl, demo, notice, optout, verify
+from cardprobe.cli import crawl, demo, lint, notice, optout, report, study, verify
 from cardprobe.errors import Exit, InputError
 from cardprobe.terminal import fail
 
@@ -19,8 +19,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo.demo)
+app.command()(study.study)
 app.command(context_settings=crawl.PASS_THROUGH)(crawl.crawl)
+app.command()(report.report)
 app.command()(verify.verify)
+app.command()(lint.lint)
 app.add_typer(optout.app, name="optout")
 app.command()(notice.notice)
 

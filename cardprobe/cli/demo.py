@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cardprobe.cli.options import SettingsOption, given_settings
+from cardprobe.cli.options import JsonFlag, SettingsOption, given_settings
 from cardprobe.config import load_config
 from cardprobe.errors import Exit
 from cardprobe.terminal import say
@@ -24,16 +24,18 @@ def demo(
         Path | None,
         typer.Option(metavar="DIR", help="The run folder. Default: a new one under output/."),
     ] = None,
+    as_json: JsonFlag = False,
     settings: SettingsOption = None,
 ) -> None:
     """Run a whole study against simulated hosts, with no network."""
     from cardprobe.launch import Launcher, project_settings
+    from cardprobe.study import Plan, run_study
     from cardprobe.testbed.bed import Testbed
     from cardprobe.testbed.demo import populate
 
     given = _SHORTENED | given_settings(settings)
     folder = run or _new_folder()
-    launcher = Launcher(project_settings(given))
+    launcher = Launcher(project_settings(given, in_study=True))
 
     async def study() -> Exit:
         async with Testbed() as bed:
@@ -43,9 +45,8 @@ def demo(
             say("Demo: the hosts are simulated, so the result says nothing about real sites.")
             say(f"The 30-minute wait before the retry is shortened to {config.retry_seconds} s.")
             with tempfile.TemporaryDirectory(prefix="cardprobe-") as scratch:
-                cards = populate(bed, Path(scratch))
-                await launcher.crawl("cdx", config=config, cards=cards, run=folder)
-                return await launcher.crawl("initialize", config=config, run=folder)
+                plan = Plan(populate(bed, Path(scratch)), folder, as_json=as_json)
+                return await run_study(launcher, config, plan)
 
     raise typer.Exit(launcher.run(study))
 

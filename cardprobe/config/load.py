@@ -72,7 +72,7 @@ def load_config(
     texts["CARDPROBE_DB"] = texts.get("CARDPROBE_DB") or _default_ledger()
     return Config(
         **{
-            name.removeprefix(PREFIX).lower(): _parse(name, t, PARSERS[name])
+            name.removeprefix(PREFIX).lower(): parse_value(name, t, PARSERS[name])
             for name, t in texts.items()
             if t
         }
@@ -102,10 +102,10 @@ def _check_harmless(name: str, value: Any) -> None:
     parser = next((p for names, p in _HARMLESS.items() if re.fullmatch(names, name)), None)
     if parser is None:
         raise InputError(_refusal(name))
-    _parse(name, str(value), parser)
+    parse_value(name, str(value), parser)
 
 
-def _parse(name: str, text: str, parser: Callable[[str], Any]) -> Any:
+def parse_value(name: str, text: str, parser: Callable[[str], Any]) -> Any:
     try:
         return parser(text)
     except ValueError as expected:

@@ -11,9 +11,9 @@ from cardprobe.terminal import say
 class WriteCaptures(Closing):
     def publish(self, stopped: str | None) -> Exit:
         summary = publish_captures(self.spider.run)
-        self.console.print(f"Archive: {describe_archive(summary)}", soft_wrap=True)
-        self.console.print(f"Written to {self.spider.run.path / CAPTURES}", soft_wrap=True)
+        self.print(f"Archive: {describe_archive(summary)}")
+        self.print(f"Written to {self.spider.run.path / CAPTURES}")
         if stopped:
             say(f"Stopped early: {stopped}.")
-        learned_nothing = not summary["captured"] and not summary["none"]
+        learned_nothing = summary["unknown"] and not (summary["captured"] or summary["none"])
         return Exit.COULD_NOT_TELL if stopped or learned_nothing else Exit.DONE

@@ -13,16 +13,20 @@ from cardprobe.feeds import STDOUT
 from cardprobe.spiders.base import spider_of
 from cardprobe.store.run import STORAGE_ERRORS
 from cardprobe.terminal import fail, say
+from cardprobe.text import printable
 
 HOW_TO_GO_ON = "Nothing is lost: run the same command again to go on."
+IN_STUDY = "STAGE_OF_A_STUDY"
+"""A setting: the command prints the result, so a stage keeps off standard output."""
 
 
 class Closing(ABC):
     def __init__(self, crawler: Crawler) -> None:
         self.spider = spider_of(crawler)
-        feed_on_stdout = STDOUT in crawler.settings.getdict("FEEDS")
+        self.in_study = crawler.settings.getbool(IN_STUDY)
+        stdout_is_taken = self.in_study or STDOUT in crawler.settings.getdict("FEEDS")
         self.console = Console(
-            file=sys.stderr if feed_on_stdout else sys.stdout, markup=False, highlight=False
+            file=sys.stderr if stdout_is_taken else sys.stdout, markup=False, highlight=False
         )
         crawler.signals.connect(self._closed, signals.spider_closed)
 
@@ -33,6 +37,14 @@ class Closing(ABC):
     @abstractmethod
     def publish(self, stopped: str | None) -> Exit:
         """`stopped` is why the crawl ended before its work did, if it did."""
+
+    def print(self, line: str) -> None:
+        self.console.print(printable(line), soft_wrap=True)
+
+    def exit_with(self, unfinished: int, stopped: str | None) -> Exit:
+        if unfinished:
+            say(f"{unfinished:,} not finished: {stopped or 'a fault of this machine'}.")
+        return Exit.COULD_NOT_TELL if unfinished else Exit.DONE
 
     def _closed(self, reason: str) -> None:
         stopped = self.spider.network.flow.halted

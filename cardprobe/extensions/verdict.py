@@ -13,7 +13,8 @@ class WriteVerdict(Closing):
         run = self.spider.run
         run.journal.set_fact("stopped", stopped if self._work_is_left() else None)
         published = publish_verdict(run)
-        print_verdict(self.console, published.verdict, published.wording, run.path)
+        if not self.in_study:
+            print_verdict(self.console, published.verdict, published.wording, run.path)
         return exit_code(published.verdict)
 
     def _work_is_left(self) -> bool:

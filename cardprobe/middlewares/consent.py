@@ -5,10 +5,10 @@ from functools import partial
 from scrapy.crawler import Crawler
 
 from cardprobe.middlewares.base import NetworkMiddleware
-from cardprobe.middlewares.lookups import SharedLookups
 from cardprobe.net.failures import Failed
 from cardprobe.net.guard import is_loopback_name
 from cardprobe.net.handler import AskRequest, ReplyResponse, send
+from cardprobe.net.lookups import SharedLookups
 from cardprobe.net.visit import Visit
 from cardprobe.politeness import optout, robots
 from cardprobe.politeness.optout import Source
@@ -69,9 +69,13 @@ class RobotsTxt(NetworkMiddleware):
             return request.refused(file.failure, file.detail)
         ruling = file.ruling(target.url)
         if ruling == Ruling.DISALLOWED_FOR_US:
-            self.network.optouts.add(optout.endpoint_key(target), Source.ROBOTS)
+            # An entry covers every query, so a rule about this query alone makes none.
+            if file.ruling(target.url.partition("?")[0]) == ruling:
+                self.network.optouts.add(optout.endpoint_key(target), Source.ROBOTS)
             return request.refused(Failure.OPTED_OUT, "robots.txt disallows it for cardprobe")
-        if ruling == Ruling.DISALLOWED_FOR_ALL:
+        if ruling == Ruling.DISALLOWED_FOR_ALL and self.network.one_off:
+            self.network.disallowed_for_all.append(target.url)
+        elif ruling == Ruling.DISALLOWED_FOR_ALL:
             return request.refused(Failure.ROBOTS, "robots.txt disallows it for every robot")
         return None
 

@@ -21,7 +21,9 @@ class Pacing(NetworkMiddleware):
         if network.flow.halted and not visit.contacted:
             raise Halted  # a conversation under way goes on, so that it can close its session
         await network.pacer.enter(visit, host)
-        if (away := network.pacer.seconds_away(host)) > LONGEST_WAIT:
+        # A session left open would cost a busy host more than the DELETE that ends it.
+        away = 0.0 if request.ask.method == "DELETE" else network.pacer.seconds_away(host)
+        if away > LONGEST_WAIT:
             return request.refused(Failure.RETRY_AFTER, f"asked to stay away for {duration(away)}")
         if away > 0:
             visit.hang_up()

@@ -1,5 +1,6 @@
 """Sends an `Ask`, gives a `Reply`: parse, resolve, guard, transfer. No host can make it raise."""
 
+import errno
 import re
 import socket
 import ssl
@@ -69,7 +70,8 @@ class Client:
         # Trying an address with no route would make a dead host look like a fault of ours.
         reachable = [address for address in addresses if ":" not in address or _has_route(address)]
         if not reachable:
-            raise Failed(Failure.LOCAL_FAULT, "the host has only IPv6, and this machine has none")
+            cures = "use another machine or a proxy, or put it on the opt-out list"
+            raise Failed(Failure.NO_IPV6, f"it has only IPv6, and this machine has none: {cures}")
         return Route(target, reachable, guarded, reusing)
 
     async def _addresses(self, target: Target) -> list[str]:
@@ -100,6 +102,8 @@ def _has_route(ipv6_address: str) -> bool:
     try:
         with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as probe:
             probe.connect((ipv6_address, 443))
-    except OSError:
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            raise Failed(Failure.LOCAL_FAULT, f"no socket: {error.strerror}") from None
         return False
     return True

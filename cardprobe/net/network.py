@@ -1,5 +1,6 @@
 """The parts of the network layer that one crawl's spider, middlewares and handler share."""
 
+from enum import Enum, auto
 from typing import Protocol, cast
 
 from scrapy.crawler import Crawler
@@ -16,15 +17,23 @@ from cardprobe.store.optouts import OptOuts
 from cardprobe.urls import parse_url
 
 
+class Manners(Enum):
+    CRAWL = auto()
+    SEALED = auto()
+    """The rule sends its one request and nothing else, unless the operator asks for more."""
+    ONE_OFF = auto()
+    """A person checks one site: consent is read afresh, and a rule for `*` is only reported."""
+
+
 class Network:
-    def __init__(self, config: Config, *, sealed: bool) -> None:
+    def __init__(self, config: Config, manners: Manners) -> None:
         self.config = config
-        self.sealed = sealed
-        """The sealed rule sends its one request and nothing else, unless asked to."""
-        if config.robotstxt_obey is False and not sealed:
+        self.sealed, self.one_off = manners == Manners.SEALED, manners == Manners.ONE_OFF
+        if config.robotstxt_obey is False and not self.sealed:
             raise InputError("ROBOTSTXT_OBEY can't be turned off: only `initialize` has the choice")
-        self.seeks_consent = bool(config.robotstxt_obey or not sealed)
-        self.optouts = OptOuts(config)
+        self.seeks_consent = bool(config.robotstxt_obey or not self.sealed)
+        self.disallowed_for_all: list[str] = []
+        self.optouts = OptOuts(config, afresh=self.one_off)
         self.client = Client(config)
         self.flow = Flow(slots_within_file_limit(config.concurrent_requests))
         self.pulse = Pulse()

@@ -45,9 +45,9 @@ class Pacer:
     async def take_addresses(self, visit: Visit, addresses: Sequence[str]) -> None:
         """Any of them may be the one used. Taking them in order rules out a deadlock."""
         if not visit.addresses:
-            visit.addresses = sorted(addresses)
-            for address in visit.addresses:
+            for address in sorted(addresses):
                 await self._take(self._addresses, address, MAX_AT_ONE_ADDRESS, visit)
+                visit.addresses = (*visit.addresses, address)
 
     def leave(self, visit: Visit) -> None:
         for address in visit.addresses:

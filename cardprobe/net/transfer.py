@@ -17,6 +17,7 @@ from cardprobe.urls import Target
 from cardprobe.wire import Ask, Failure, Reply
 
 _STOP = 0  # from a write callback, this ends the transfer
+_SHORT_BODY = 64 * 1024
 _STATUS_LINE = re.compile(r"HTTP/[0-9.]+[ \t]+([0-9]{3})", re.IGNORECASE)
 _BLANKS = " \t\r\n"  # str.strip() alone would also take bytes that are part of a UTF-8 letter
 
@@ -168,10 +169,14 @@ class Transfer:
         room = self._room - len(self._body)
         self._body += data[:room]
         self._capped = len(data) > room
-        # Only a stream is left early: leaving a body of known length would cost the connection.
-        if self._watch and "content-length" not in self._headers and self._watch(data[:room]):
+        if self._watch and not self._is_short() and self._watch(data[:room]):
             self._satisfied, self._capped = True, False
         return _STOP if self._capped or self._satisfied else None
+
+    def _is_short(self) -> bool:
+        """A short body is read to its end, since leaving early costs the connection."""
+        length = self._headers.get("content-length", "")
+        return length.isdecimal() and len(length) < 10 and int(length) <= _SHORT_BODY
 
     def _explain(self, code: int, message: str = "") -> tuple[Failure, str]:
         if self._socket_refusal and code == pycurl.E_COULDNT_CONNECT:

@@ -7,7 +7,8 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from cardprobe.items import CaptureItem, EarlierLine, EndpointItem, ReplyItem
+from cardprobe.cards.scan import scan_line
+from cardprobe.items import CaptureItem, DomainItem, EarlierLine, EndpointItem, ReplyItem
 from cardprobe.jsontext import Json
 from cardprobe.rule.record import reply_line
 from cardprobe.spiders.base import RunSpider, spider_of
@@ -15,6 +16,7 @@ from cardprobe.store.asks import AskLog
 from cardprobe.store.captures import CaptureLog
 from cardprobe.store.endpoints import EndpointLog
 from cardprobe.store.run import STORAGE_ERRORS
+from cardprobe.store.scan import ScanLog
 from cardprobe.wire import Failure
 
 Item = TypeVar("Item")
@@ -55,7 +57,7 @@ class RecordReply(Record[ReplyItem]):
         if reply.failure in (Failure.OPTED_OUT, Failure.ROBOTS):
             log.record_opt_out(asked.id)
             return None
-        if reply.failure == Failure.LOCAL_FAULT:
+        if reply.failure in (Failure.LOCAL_FAULT, Failure.NO_IPV6):
             log.record_fault(asked.id, reply.detail)
             return None
         line = reply_line(asked.url, asked.domains, asked.attempt, reply, fields["classed"])
@@ -71,6 +73,14 @@ class RecordEndpoint(Record[EndpointItem]):
         faulty = any(exchange.reply.failure == Failure.LOCAL_FAULT for exchange in item.exchanges)
         line: Json = fields["line"]
         EndpointLog(self.spider.run.journal).record(fields["endpoint"], line, finished=not faulty)
+        return line
+
+
+class RecordDomain(Record[DomainItem]):
+    def record(self, item: DomainItem) -> Json:
+        line = scan_line(item.domain.name, item.domain.rank, item.discovery)
+        faulty = any(fetched.outcome == Failure.LOCAL_FAULT for fetched in item.discovery.fetches)
+        ScanLog(self.spider.run.journal).record(item.domain, line, finished=not faulty)
         return line
 
 

@@ -18,6 +18,12 @@ MAX_REDIRECTS = 5
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z_-][\w-]*")
+_AFTER_CONNECTING = (
+    Failure.EMPTY_REPLY,
+    Failure.RESET,
+    Failure.BAD_HTTP,
+    Failure.HEADERS_TOO_LARGE,
+)
 _RULES = ("allow", "disallow")
 
 
@@ -46,8 +52,8 @@ def read_robots(reply: Reply, *, redirected: bool = False) -> Robots:
     # Where something else stalls at this path, such as a catch-all event stream, it is no file.
     cut_off = reply.ok and reply.failure and reply.media_type in ("text/plain", "")
     if reply.status is None or cut_off:
-        # A host that has answered, with a redirect or with part of the file, is not down.
-        answered = redirected or reply.status is not None
+        # A host that has answered, even if only to hang up on this path, is not shown to be down.
+        answered = redirected or reply.status is not None or reply.failure in _AFTER_CONNECTING
         ours = reply.failure == Failure.LOCAL_FAULT
         failure = reply.failure if ours or not answered else Failure.ROBOTS_UNAVAILABLE
         return Robots(failure=failure, detail=f"robots.txt: {reply.detail or reply.failure}")

@@ -62,7 +62,9 @@ def open_stream(url: str) -> Performing:
 
 
 def get_metadata(step: Step, url: str) -> Performing:
-    return perform(step, Ask(url, headers={"Accept": "application/json"}, max_bytes=_SMALL))
+    shared = step == Step.AUTHORIZATION_SERVER  # one issuer may serve thousands of endpoints
+    headers = {"Accept": "application/json"}
+    return perform(step, Ask(url, headers=headers, max_bytes=_SMALL, same_for_all=shared))
 
 
 def _modern(step: Step, url: str, id_: int, params: Json, room: int | None = None) -> Performing:

@@ -1,4 +1,4 @@
-"""What every spider shares: checked settings and arguments, a run folder, and a way to stop."""
+"""What every spider shares: checked settings, the network layer, and a way to stop."""
 
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
@@ -18,7 +18,7 @@ from cardprobe.items import EarlierLine
 from cardprobe.jsontext import Json
 from cardprobe.net.flow import Halted
 from cardprobe.net.handler import AskRequest
-from cardprobe.net.network import Network
+from cardprobe.net.network import Manners, Network
 from cardprobe.net.visit import Visit
 from cardprobe.store.run import Run
 from cardprobe.text import user_path
@@ -27,15 +27,11 @@ from cardprobe.wire import Ask
 DEFAULT_RUN = "output"
 
 
-class RunSpider(Spider):
-    sealed: ClassVar[bool] = False
-    """Whether it is part of the sealed study."""
-    arguments: ClassVar[tuple[str, ...]] = ()
-    """The names that `-a` takes, besides `run`."""
+class NetworkSpider(Spider):
+    manners: ClassVar[Manners] = Manners.CRAWL
 
     config: Config
     network: Network
-    run: Run
     exit_code = Exit.COULD_NOT_TELL
     """Until a closing extension has written the results."""
 
@@ -46,31 +42,18 @@ class RunSpider(Spider):
         kwargs.pop("_job", None)  # Scrapyd adds it
         ready = kwargs.pop("config") if isinstance(kwargs.get("config"), Config) else None
         spider.config = ready or config_from_settings(crawler.settings, os.environ)
-        cls._check_arguments(kwargs)
-        folder = user_path(kwargs.pop("run", DEFAULT_RUN))
-        inputs = [*map(user_path, map(str, kwargs.values())), spider.config.optout_file]
-        prepare_feeds(crawler.settings, folder, [path for path in inputs if path])
-        spider.network = Network(spider.config, sealed=cls.sealed)
-        try:
-            spider.prepare(folder, **kwargs)
-        except BaseException:
-            if hasattr(spider, "run"):
-                spider.run.close()
-            raise
+        spider.network = Network(spider.config, cls.manners)
+        spider.take_arguments(kwargs)
         crawler.signals.connect(spider._halt_on_error, signals.spider_error)
         crawler.signals.connect(spider._halt_on_error, signals.item_error)
-        crawler.signals.connect(spider._release, signals.engine_stopped)
+        crawler.signals.connect(spider.network.close, signals.engine_stopped)
         return spider
 
-    def prepare(self, folder: Path, **arguments: Any) -> None:
-        """Read the inputs and open `self.run`."""
+    def take_arguments(self, arguments: dict[str, Any]) -> None:
         raise NotImplementedError
 
     def work(self) -> AsyncIterator[Any]:
         """The spider's requests and items, with `flow.admit()` before each job."""
-        raise NotImplementedError
-
-    def progress(self) -> str:
         raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
@@ -85,18 +68,6 @@ class RunSpider(Spider):
             ask, visit, callback=callback, errback=self._on_error, cb_kwargs=arguments
         )
 
-    def earlier(self, lines: Iterable[Json]) -> Iterator[EarlierLine]:
-        if self.settings.getdict("FEEDS"):
-            yield from map(EarlierLine, lines)
-
-    @classmethod
-    def _check_arguments(cls, given: dict[str, Any]) -> None:
-        for name, value in given.items():
-            if name not in (known := (*cls.arguments, "run")):
-                raise InputError(f"{cls.name} has no argument {name}; it takes {', '.join(known)}")
-            if value == "":
-                raise InputError(f"-a {name}= is empty")
-
     def _on_error(self, failure: Failure) -> None:
         # Whatever a host does comes back as a response, so this is a stop or a bug.
         if not isinstance(failure.value, Halted):
@@ -106,9 +77,42 @@ class RunSpider(Spider):
     def _halt_on_error(self, failure: Failure) -> None:
         self.network.flow.halt(f"an error inside cardprobe: {failure.value!r}")
 
-    async def _release(self) -> None:
-        self.run.close()
-        await self.network.close()
+
+class RunSpider(NetworkSpider):
+    """A spider that keeps its work in a run folder, and resumes from it."""
+
+    arguments: ClassVar[tuple[str, ...]] = ()
+    """The names that `-a` takes, besides `run`."""
+
+    run: Run
+
+    def take_arguments(self, arguments: dict[str, Any]) -> None:
+        for name, value in arguments.items():
+            if name not in (known := (*self.arguments, "run")):
+                raise InputError(f"{self.name} has no argument {name}; it takes {', '.join(known)}")
+            if value == "":
+                raise InputError(f"-a {name}= is empty")
+        folder = user_path(arguments.pop("run", DEFAULT_RUN))
+        inputs = [*map(user_path, map(str, arguments.values())), self.config.optout_file]
+        prepare_feeds(self.settings, folder, [path for path in inputs if path])
+        try:
+            self.prepare(folder, **arguments)
+        except BaseException:
+            if hasattr(self, "run"):
+                self.run.close()
+            raise
+        self.crawler.signals.connect(self.run.close, signals.engine_stopped)
+
+    def prepare(self, folder: Path, **arguments: Any) -> None:
+        """Read the inputs and open `self.run`."""
+        raise NotImplementedError
+
+    def progress(self) -> str:
+        raise NotImplementedError
+
+    def earlier(self, lines: Iterable[Json]) -> Iterator[EarlierLine]:
+        if self.settings.getdict("FEEDS"):
+            yield from map(EarlierLine, lines)
 
 
 def spider_of(crawler: Crawler) -> RunSpider:

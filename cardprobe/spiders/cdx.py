@@ -12,11 +12,12 @@ from cardprobe import cdx
 from cardprobe.items import CaptureItem
 from cardprobe.jsontext import Json
 from cardprobe.net.handler import AskRequest, send
+from cardprobe.net.network import Manners
 from cardprobe.rule.archive import Unknown, archived_urls, capture_line
 from cardprobe.rule.card import SavedCard
 from cardprobe.spiders.base import RunSpider
 from cardprobe.store.captures import CaptureLog
-from cardprobe.store.frames import adopt_main_frame, open_cards_argument
+from cardprobe.store.card_sources import adopt_main_frame, open_cards_argument
 from cardprobe.store.run import Run
 from cardprobe.text import duration
 
@@ -26,7 +27,7 @@ _MAX_UNANSWERED_IN_A_ROW = 3
 
 class CdxSpider(RunSpider):
     name = "cdx"
-    sealed = True
+    manners = Manners.SEALED
     arguments = ("cards",)
     custom_settings = {
         "DOWNLOADER_MIDDLEWARES": {"cardprobe.middlewares.optout.OptOut": 100},

@@ -12,14 +12,17 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
+from cardprobe.config import values
+from cardprobe.config.load import parse_value
 from cardprobe.items import ReplyItem
 from cardprobe.middlewares.own_faults import ask_discounted
 from cardprobe.net.handler import AskRequest, ReplyResponse
+from cardprobe.net.network import Manners
 from cardprobe.rule.estimate import MIN_TESTABLE
 from cardprobe.rule.request import initialize
 from cardprobe.spiders.base import RunSpider
 from cardprobe.store.asks import AskLog, Pending
-from cardprobe.store.frames import open_cards_argument
+from cardprobe.store.card_sources import open_cards_argument
 from cardprobe.store.run import Run
 from cardprobe.store.sealing import seal_run
 from cardprobe.text import duration
@@ -27,8 +30,8 @@ from cardprobe.text import duration
 
 class InitializeSpider(RunSpider):
     name = "initialize"
-    sealed = True
-    arguments = ("cards", "cards_b")
+    manners = Manners.SEALED
+    arguments = ("cards", "cards_b", "valid_only")
     custom_settings = {
         "ITEM_PIPELINES": {
             "cardprobe.pipelines.classify.ClassifyReply": 100,
@@ -44,11 +47,14 @@ class InitializeSpider(RunSpider):
     waiting_until = 0.0
 
     def prepare(self, folder: Path, **arguments: Any) -> None:
-        cards = open_cards_argument(arguments.get("cards"), own=folder)
+        valid_only = arguments.get("valid_only")
+        if valid_only is not None:
+            valid_only = parse_value("valid_only", str(valid_only), values.switch)
+        cards = open_cards_argument(arguments.get("cards"), folder, valid_only=bool(valid_only))
         cards_b = open_cards_argument(arguments.get("cards_b"))
         self.run = Run(folder, self.name)
         with self.run.writing():
-            seal_run(self.run, self.config, cards, cards_b)
+            seal_run(self.run, self.config, cards, cards_b, valid_only)
         self.asks = AskLog(self.run.journal)
         if self.asks.domains_with_a_url() >= MIN_TESTABLE:
             # A verdict is at stake, and must not rest on a network that nothing vouches for.

@@ -8,15 +8,16 @@ from typing import Any
 from cardprobe.errors import InputError
 from cardprobe.items import EndpointItem
 from cardprobe.protocol.conversation import converse
+from cardprobe.spiders.base import RunSpider
 from cardprobe.spiders.talking import Talk, TalkingSpider
+from cardprobe.store.card_sources import adopt_main_frame, open_cards_argument
 from cardprobe.store.endpoints import Endpoint, EndpointLog, endpoints_of_cards, endpoints_of_list
-from cardprobe.store.frames import adopt_main_frame, open_cards_argument
 from cardprobe.store.run import Run
 from cardprobe.text import user_path
 from cardprobe.urls import host_of
 
 
-class StatusSpider(TalkingSpider):
+class StatusSpider(TalkingSpider, RunSpider):
     name = "status"
     arguments = ("urls", "cards")
     custom_settings = {
@@ -42,9 +43,11 @@ class StatusSpider(TalkingSpider):
         self._endpoints = log = EndpointLog(self.run.journal)
         with self.run.writing(), self.run.journal.transaction():
             if endpoints is None and (source or not log.is_planned):
-                endpoints = endpoints_of_cards(adopt_main_frame(self.run, source).cards())
+                endpoints = endpoints_of_cards(adopt_main_frame(self.run, source))
+                self.run.journal.set_fact("endpoints are the frame's", True)
             if endpoints is not None:
                 log.plan(endpoints, folder)
+            log.forget(self.network.optouts.covers)
             self.config.require_contact(len({host_of(e.url) for e in log.unfinished()} - {None}))
         for url in log.recently_answered():
             self.network.remember_answer(url)

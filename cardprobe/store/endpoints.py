@@ -3,20 +3,24 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from cardprobe.cards.model import Unusable
+from cardprobe.cards.reader import read_card
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
 from cardprobe.protocol.reading import unasked_line
 from cardprobe.protocol.states import Reason
-from cardprobe.rule.card import SavedCard, card_urls
+from cardprobe.rule.archive import DEFAULT_CARD_PATH
 from cardprobe.store.database import as_key, from_key
+from cardprobe.store.frames import Frame
 from cardprobe.store.journal import Journal
 from cardprobe.store.lists import read_urls
 from cardprobe.terminal import Problems
-from cardprobe.urls import hosts_in_turn
+from cardprobe.urls import Target, hosts_in_turn, target_of
 
 DomainsByUrl = dict[str, list[str]]
 
@@ -35,13 +39,16 @@ def endpoints_of_list(path: Path) -> DomainsByUrl:
     return endpoints
 
 
-def endpoints_of_cards(cards: Iterable[SavedCard]) -> DomainsByUrl:
-    endpoints = defaultdict(list)
-    for card in cards:
-        found = card_urls(card.body)
-        for url in found.urls + found.templated:
-            endpoints[url].append(card.domain)
-    return endpoints
+def endpoints_of_cards(frame: Frame) -> DomainsByUrl:
+    """A template that can't be filled is listed too, to be shown as skipped."""
+    domains: dict[str, set[str]] = defaultdict(set)
+    for saved in chain(frame.cards(), frame.other_cards()):
+        stood_at = saved.final_url or saved.url or f"https://{saved.domain}{DEFAULT_CARD_PATH}"
+        card = read_card(saved.body, stood_at)
+        templates = [u.written for u in card.unusable if u.why == Unusable.TEMPLATE]
+        for url in [*(endpoint.url for endpoint in card.endpoints), *templates]:
+            domains[url].add(saved.domain)
+    return {url: sorted(names) for url, names in domains.items()}
 
 
 class EndpointLog:
@@ -65,6 +72,13 @@ class EndpointLog:
             raise InputError(
                 f"{folder} was started with other endpoints; choose another run folder"
             )
+
+    def forget(self, opted_out: Callable[[Target], bool]) -> None:
+        """An endpoint that has opted out since it was probed loses its reading."""
+        for id_, url in self._journal.pages("id, url", "endpoints", "line IS NOT NULL"):
+            if (target := target_of(from_key(url))) and opted_out(target):
+                query = "UPDATE endpoints SET finished = 0, answered = 0, line = NULL WHERE id = ?"
+                self._db.execute(query, (id_,))
 
     def unfinished(self) -> Iterator[Endpoint]:
         rows = self._journal.pages("id, url, domains", "endpoints", "NOT finished")

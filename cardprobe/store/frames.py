@@ -2,21 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
 from cardprobe.rule.card import MAX_CARD_BYTES, CardUrls, SavedCard, card_urls
 from cardprobe.store.database import as_key, from_key
-from cardprobe.store.journal import JOURNAL_FILE, Journal
-from cardprobe.store.run import SEAL, Run
-from cardprobe.store.saved_cards import read_saved_cards
+from cardprobe.store.journal import Journal
+from cardprobe.store.run import Run
 from cardprobe.terminal import Problems
-from cardprobe.text import user_path
+from cardprobe.wire import body_field, body_of
 
 # Each is the name of a spider argument, of a folder in the run, and of a key in the seal.
 SAMPLE_A = "cards"
@@ -30,31 +27,10 @@ class CardSource:
     """How the cards were chosen, for the seal."""
     cards: Iterator[SavedCard]
     problems: Problems
-
-
-def open_cards_argument(given: str | Path | None, own: Path | None = None) -> CardSource | None:
-    """None if no path is given. That will do only if the run folder `own` may have cards."""
-    if given is not None:
-        return open_cards(user_path(given))
-    if own and not (Run.exists(own) or (own / SAMPLE_A).is_dir()):
-        raise _no_cards(own)
-    return None
-
-
-def open_cards(path: Path) -> CardSource:
-    """Saved cards, or those of a run folder. Raises InputError at once if there are none."""
-    problems, chosen = Problems(), "every saved card"
-    if (path / JOURNAL_FILE).is_file():
-        with closing(Journal(path)) as journal:
-            frame = Frame(journal, SAMPLE_A)
-            if frame.description is None:
-                raise InputError(f"the run folder {path} holds no cards")
-            chosen, cards = frame.description["chosen"], iter(list(frame.cards()))
-    elif (path / "cards.jsonl").is_file():
-        cards = read_saved_cards(path / "cards.jsonl", problems)
-    else:
-        cards = read_saved_cards(path / SAMPLE_A if (path / SEAL).is_file() else path, problems)
-    return CardSource(path.resolve().name, chosen, chain([next(cards)], cards), problems)
+    scan: Json | None = None
+    """The list and the sample that the cards were found from."""
+    other_cards: Sequence[SavedCard] = ()
+    """Further cards of the same domains. Only the live reading uses them."""
 
 
 class Frame:
@@ -83,15 +59,18 @@ class Frame:
             description = {
                 "source": source.name,
                 "chosen": source.chosen,
+                "scan": source.scan,
                 "cards": len(marks),
                 "passed_over": source.problems.count,
                 "digest": digest,
             }
             self._journal.set_fact(f"frame of {self.sample}", description)
+            others = [[c.domain, c.final_url, body_field(c.body)] for c in source.other_cards]
+            self._journal.set_fact(f"others of {self.sample}", others)
         elif known["digest"] != digest:
             raise InputError(
                 f"{run.path} was started with other {self.sample} ({known['cards']:,} from "
-                f"{known['source']}); choose another run folder for these"
+                f"{known['source']}: {known['chosen']}); choose another run folder for these"
             )
 
     def cards(self) -> Iterator[SavedCard]:
@@ -106,6 +85,12 @@ class Frame:
                 yield SavedCard(domain, body, *(url and from_key(url) for url in urls))
             after = rows[-1][0]
 
+    def other_cards(self) -> Iterator[SavedCard]:
+        domains = self.digests()
+        for domain, url, body in self._journal.fact(f"others of {self.sample}", []):
+            if domain in domains:
+                yield SavedCard(domain, body_of(body), url)
+
     def digests(self) -> dict[str, str]:
         query = "SELECT domain, sha256 FROM cards WHERE sample = ? ORDER BY domain"
         return dict(self._journal.db.execute(query, (self.sample,)))
@@ -114,11 +99,7 @@ class Frame:
         return {card.domain: card_urls(card.body) for card in self.cards()}
 
     def copy_into(self, run: Run) -> None:
-        folder = run.path / self.sample
-        folder.mkdir(exist_ok=True)
-        for card in self.cards():
-            if read_card_file(path := folder / f"{card.domain}.json") != card.body:
-                path.write_bytes(card.body)
+        write_cards(run.path / self.sample, self.cards())
 
     def _insert(self, card: SavedCard) -> None:
         urls = (url and as_key(url) for url in (card.url, card.final_url))
@@ -128,16 +109,11 @@ class Frame:
         )
 
 
-def adopt_main_frame(run: Run, source: CardSource | None) -> Frame:
-    """With no source, the run's own cards."""
-    frame = Frame(run.journal, SAMPLE_A)
-    if source is None and frame.description is None and (run.path / SAMPLE_A).is_dir():
-        source = open_cards(run.path / SAMPLE_A)
-    if source:
-        frame.adopt(source, run)
-    elif frame.description is None:
-        raise _no_cards(run.path)
-    return frame
+def write_cards(folder: Path, cards: Iterable[SavedCard]) -> None:
+    folder.mkdir(exist_ok=True)
+    for card in cards:
+        if read_card_file(path := folder / f"{card.domain}.json") != card.body:
+            path.write_bytes(card.body)
 
 
 def read_card_file(path: Path) -> bytes | None:
@@ -151,7 +127,3 @@ def read_card_file(path: Path) -> bytes | None:
 def _refuse_to_overwrite(path: Path, card: SavedCard) -> None:
     if read_card_file(path) not in (None, card.body):
         raise InputError(f"{path} holds another card and would be lost; choose another run folder")
-
-
-def _no_cards(folder: Path) -> InputError:
-    return InputError(f"{folder} holds no cards yet; give them with -a cards=PATH")

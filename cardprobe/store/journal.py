@@ -48,6 +48,14 @@ CREATE TABLE endpoints (
     line TEXT                   -- its line of endpoints.jsonl
 );
 CREATE INDEX endpoints_unfinished ON endpoints (id) WHERE NOT finished;
+CREATE TABLE domains (id INTEGER PRIMARY KEY, domain TEXT NOT NULL UNIQUE, rank INTEGER);
+CREATE TABLE scanned (
+    id INTEGER PRIMARY KEY REFERENCES domains,
+    finished INTEGER NOT NULL,
+    found INTEGER,
+    reason TEXT,
+    line TEXT NOT NULL          -- its line of cards.jsonl
+);
 CREATE TABLE captures (domain TEXT PRIMARY KEY, line TEXT NOT NULL);
 """
 

@@ -20,7 +20,9 @@ _UNREADABLE = (InputError, OSError, sqlite3.Error)
 
 
 class OptOuts:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, *, afresh: bool = False) -> None:
+        """`afresh` passes over what DNS and robots.txt said before, and records nothing."""
+        self._afresh = afresh
         self._file, self._db = config.optout_file, config.db
         self._ledger: Ledger | None = None
         self._keys: set[str] = set()
@@ -43,7 +45,7 @@ class OptOuts:
     def add(self, key: str, source: Source) -> None:
         self._keys.add(key)
         try:
-            if self._db:
+            if self._db and not self._afresh:
                 self._ledger = self._ledger or Ledger(self._db)
                 self._ledger.add_optout(key, source)
         except _UNREADABLE as error:
@@ -64,7 +66,9 @@ class OptOuts:
         if self._ledger is None and self._db and self._db.exists():
             self._ledger = Ledger(self._db)
         if self._ledger and (stamp := self._ledger.changes_by_others()) != self._ledger_stamp:
-            self._keys.update(listed.entry for listed in self._ledger.optouts())
+            for listed in self._ledger.optouts():
+                if listed.source == Source.REQUEST or not self._afresh:
+                    self._keys.add(listed.entry)
             self._ledger_stamp = stamp
 
     def _read_file(self) -> None:

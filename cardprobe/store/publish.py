@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
+from cardprobe.analysis import live
+from cardprobe.cards.scan import cards_of
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
 from cardprobe.rule import archive
@@ -12,10 +15,23 @@ from cardprobe.rule.tally import Sample, standing_answers, tally
 from cardprobe.rule.wording import SharedWording, shared_wording
 from cardprobe.store.asks import AskLog
 from cardprobe.store.captures import CaptureLog
-from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, Frame
+from cardprobe.store.endpoints import EndpointLog
+from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, Frame, write_cards
 from cardprobe.store.jsonfiles import json_bytes, write_json, write_lines
 from cardprobe.store.reading_sheet import write_reading_sheet
-from cardprobe.store.run import CAPTURES, FORMAT, READING, REPLIES, SEAL, VERDICT, WORDING, Run
+from cardprobe.store.run import (
+    CAPTURES,
+    ENDPOINTS,
+    FORMAT,
+    READING,
+    REPLIES,
+    SCANNED,
+    SEAL,
+    VERDICT,
+    WORDING,
+    Run,
+)
+from cardprobe.store.scan import ScanLog
 from cardprobe.terminal import warn
 
 
@@ -52,7 +68,7 @@ def publish_verdict(run: Run) -> Published:
             "format": FORMAT,
             **tally(seal["rule"]["parameters"], cards, cards_b, answers, conduct),
             "archive": _write_captures(run, digests),
-            "live": None,
+            "live": _write_endpoints(run, digests),
             "digests": digests,
         }
         write_json(run.path / VERDICT, verdict)
@@ -60,13 +76,30 @@ def publish_verdict(run: Run) -> Published:
 
 
 def publish_captures(run: Run) -> Json:
-    """Brings verdict.json up to date too, if there is one, and changes nothing else in it."""
+    summary = _amend_verdict(run, "archive", _write_captures)
+    assert summary is not None
+    return summary
+
+
+def publish_endpoints(run: Run) -> None:
+    _amend_verdict(run, "live", _write_endpoints)
+
+
+def publish_scan(run: Run) -> list[bool]:
+    """Gives, for each domain with a card, whether it is valid."""
+    scan = ScanLog(run.journal)
+    write_cards(run.path / SAMPLE_A, (next(cards_of(line)) for line in scan.found()))
+    write_lines(run.path / SCANNED, scan.lines())
+    return [line["valid"] for line in scan.found()]
+
+
+def _amend_verdict(run: Run, key: str, write: Callable[[Run, Json], Json | None]) -> Json | None:
+    """Writes a file, and its summary into verdict.json if there is one. Nothing else changes."""
     with run.journal.transaction():
         verdict = _published_verdict(run)
-        summary = _write_captures(run, verdict["digests"] if verdict else {})
+        summary = write(run, verdict["digests"] if verdict else {})
         if verdict:
-            write_json(run.path / VERDICT, verdict | {"archive": summary})
-    assert summary is not None
+            write_json(run.path / VERDICT, verdict | {key: summary})
     return summary
 
 
@@ -85,3 +118,14 @@ def _write_captures(run: Run, digests: Json) -> Json | None:
     lines = list(CaptureLog(run.journal).lines())
     digests[CAPTURES] = write_lines(run.path / CAPTURES, map(json.dumps, lines))
     return archive.sum_up(lines, cutoff)
+
+
+def _write_endpoints(run: Run, digests: Json) -> Json | None:
+    log = EndpointLog(run.journal)
+    if not log.is_planned:
+        return None
+    digest = write_lines(run.path / ENDPOINTS, map(json.dumps, log.lines()))
+    if not run.journal.fact("endpoints are the frame's"):
+        return None
+    digests[ENDPOINTS] = digest
+    return live.sum_up(Frame(run.journal, SAMPLE_A).digests(), log.lines())

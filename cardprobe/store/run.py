@@ -18,11 +18,12 @@ VERDICT = "verdict.json"
 READING = "reading.csv"
 WORDING = "wording.jsonl"
 CAPTURES = "captures.jsonl"
+SCANNED = "cards.jsonl"
 ENDPOINTS = "endpoints.jsonl"
 
 _RESULTS = (SEAL, REPLIES, VERDICT, CAPTURES, ENDPOINTS)
 
-OWN_FILES = (*_RESULTS, READING, WORDING, JOURNAL_FILE, "cards", "cards_b")
+OWN_FILES = (*_RESULTS, SCANNED, READING, WORDING, JOURNAL_FILE, "cards", "cards_b")
 
 STORAGE_ERRORS = (OSError, sqlite3.DatabaseError)
 

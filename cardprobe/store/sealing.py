@@ -14,7 +14,8 @@ from cardprobe.rule.seal import (
     parameter_deviations,
 )
 from cardprobe.store.asks import AskLog
-from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, CardSource, Frame, adopt_main_frame
+from cardprobe.store.card_sources import adopt_main_frame
+from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, CardSource, Frame
 from cardprobe.store.jsonfiles import write_json
 from cardprobe.store.run import FORMAT, SEAL, Run
 from cardprobe.text import timestamp
@@ -22,12 +23,17 @@ from cardprobe.urls import host_of
 
 
 def seal_run(
-    run: Run, config: Config, cards: CardSource | None, cards_b: CardSource | None
+    run: Run,
+    config: Config,
+    cards: CardSource | None,
+    cards_b: CardSource | None,
+    valid_only: bool | None,
 ) -> None:
     journal, asks = run.journal, AskLog(run.journal)
     with journal.transaction():
         seal = journal.fact("seal")
-        frame, frame_b = adopt_main_frame(run, cards), Frame(journal, SAMPLE_B)
+        frame = adopt_main_frame(run, cards, valid_only=valid_only)
+        frame_b = Frame(journal, SAMPLE_B)
         if cards_b and seal and seal[SAMPLE_B] is None:
             raise InputError(f"{run.path} was sealed without cards_b; choose another run folder")
         if cards_b:

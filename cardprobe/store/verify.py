@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from cardprobe.analysis import live
 from cardprobe.digest import canonical_digest
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json, parse_json
@@ -19,7 +20,7 @@ from cardprobe.rule.seal import PARAMETERS, RULE_ID, SETTING_OF
 from cardprobe.rule.tally import Conduct, Frame, standing_answers, tally
 from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, read_card_file
 from cardprobe.store.journal import JOURNAL_FILE
-from cardprobe.store.run import CAPTURES, FORMAT, REPLIES, SEAL, VERDICT
+from cardprobe.store.run import CAPTURES, ENDPOINTS, FORMAT, REPLIES, SEAL, VERDICT
 from cardprobe.wire import reply_of
 
 _CLOCK_GRAIN = 0.002
@@ -66,9 +67,8 @@ def _verify(folder: Path) -> Verified:
     replies = _checked_replies(folder / REPLIES, {**cards, **(cards_b or {})}, parameters)
     answers = standing_answers(replies)
     summary = verdict["archive"]
-    digests = {
-        name: _digest(folder / name) for name in (SEAL, REPLIES, *[CAPTURES] * bool(summary))
-    }
+    extras = [CAPTURES] * bool(summary) + [ENDPOINTS] * bool(verdict["live"])
+    digests = {name: _digest(folder / name) for name in (SEAL, REPLIES, *extras)}
     for name, digest in digests.items():
         if digest != verdict["digests"][name]:
             raise Difference(f"{name} does not match its digest in {VERDICT}")
@@ -84,6 +84,9 @@ def _verify(folder: Path) -> Verified:
         if sorted(line["domain"] for line in captures) != sorted(cards):
             raise Difference(f"{CAPTURES} does not have one line for each sealed card")
         _expect(VERDICT, verdict, {"archive": archive.sum_up(captures, summary["cutoff"])})
+    if verdict["live"]:
+        endpoints = (line for _, line in _lines(folder / ENDPOINTS))
+        _expect(VERDICT, verdict, {"live": live.sum_up(cards, endpoints)})
     # The Archive and the live reading may be added later, and must not change a published digest.
     sealed = {SEAL: digests[SEAL], REPLIES: digests[REPLIES], VERDICT: recomputed}
     return Verified(verdict, canonical_digest(sealed))

@@ -1,45 +1,69 @@
-"""The made-up sites of the demo: one for each scripted host, and some whose cards lead nowhere."""
+"""The made-up sites of the demo: one for each scripted host, and others with the usual faults."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from cardprobe.cards.discovery import CATALOG_PATH, CLASSIC_PATHS
+from cardprobe.cards.fetch import CARD_MEDIA_TYPE
 from cardprobe.jsontext import Json
-from cardprobe.rule.archive import DEFAULT_CARD_PATH
 from cardprobe.testbed.bed import Testbed
 from cardprobe.testbed.cases import scripted_cases
 
+_CARD_PATH = CLASSIC_PATHS[0]
 _PLATFORM_URL = "https://plain-json.example/mcp"
 _SHOPS = ("bikes", "books", "plants", "records", "tea")
-_UNTESTABLE: dict[str, Json] = {
-    "no-address": {"name": "No address", "capabilities": {"tools": {}}},
-    "local-tool": {"name": "Local tool", "transport": {"type": "stdio"}},
-    "tenants": {"name": "Tenants", "url": "https://{tenant}.tenants.example/mcp"},
-}
+_SITES_WITH_NO_CARD = 24
+_PAGE = {"headers": {"Content-Type": "text/html"}, "chunks": ["<!doctype html><div id=app></div>"]}
 
 
 def populate(bed: Testbed, scratch: Path) -> Path:
-    """Sets up the hosts and the Archive, and gives the folder of their saved cards."""
-    for case in scripted_cases():
-        bed.add(case)
-    folder = scratch / "simulated-cards"
-    folder.mkdir()
-    for number, (domain, card) in enumerate(_cards()):
-        (folder / f"{domain}.json").write_text(card)
+    """Sets up the hosts and the Archive, and gives the domain list."""
+    listed = []
+    for number, (name, routes) in enumerate(_sites(), 1):
+        domain = f"{name}.example"
+        bed.add({"url": f"https://{domain}/", "routes": routes})
+        listed.append(f"{number},{domain}\n")
         if number % 4:
             captured = f"2026{number % 9 + 1:02}{number % 27 + 1:02}120000"
-            bed.archive.add(f"https://{domain}{DEFAULT_CARD_PATH}", captured)
-    return folder
-
-
-def _cards() -> Iterator[tuple[str, str]]:
+            bed.archive.add(f"https://{domain}{_CARD_PATH}", captured)
     for case in scripted_cases():
-        card = {"name": case["name"], "description": case["about"], "url": case["url"]}
-        yield f"{case['name']}.example", json.dumps(card)
+        bed.add(case | {"url": case["url"].replace("//", "//mcp.")})
+    path = scratch / "simulated-domains.csv"
+    path.write_text("".join(listed))
+    return path
+
+
+def _sites() -> Iterator[tuple[str, list[Json]]]:
+    platform = _PLATFORM_URL.replace("//", "//mcp.")
+    for case in scripted_cases():
+        url = case["url"].replace("//", "//mcp.")
+        yield (
+            case["name"],
+            [_serve({"name": case["name"], "description": case["about"], "url": url})],
+        )
     for shop in _SHOPS:
         description = "Search the catalogue and check an order through an agent."
-        card = {"name": f"{shop} shop", "description": description, "url": _PLATFORM_URL}
-        yield f"{shop}-shop.example", json.dumps(card)
-    for name, card in _UNTESTABLE.items():
-        yield f"{name}.example", json.dumps(card)
-    yield "trailing-comma.example", '{"name": "Comma", "url": "https://plain-json.example/mcp",}'
+        yield f"{shop}-shop", [_serve({"name": shop, "description": description, "url": platform})]
+    healthy = next(case["routes"] for case in scripted_cases() if case["name"] == "both-eras")
+    relative = {"serverInfo": {"name": "Relative"}, "transport": {"endpoint": "/mcp"}}
+    yield "relative-path", [_serve(relative), *healthy]
+    inline = {"name": "example.catalogued/mcp", "remotes": [{"url": platform}]}
+    catalog = {"specVersion": "1.0", "entries": [{"type": CARD_MEDIA_TYPE, "data": inline}]}
+    yield "catalogued", [_serve(catalog, CATALOG_PATH)]
+    yield "no-address", [_serve({"name": "No address", "capabilities": {"tools": {}}})]
+    yield "local-tool", [_serve({"name": "Local tool", "transport": {"type": "stdio"}})]
+    yield "tenants", [_serve({"name": "Tenants", "url": "https://{tenant}.tenants.example/mcp"})]
+    yield "trailing-comma", [_serve(f'{{"name": "Comma", "url": "{platform}",}}')]
+    yield "guarded", [_PAGE | {"status": 403, "headers": {"cf-mitigated": "challenge"}}]
+    yield "overloaded", [{"status": 503}]
+    for number in range(1, _SITES_WITH_NO_CARD + 1):
+        yield f"ordinary-{number}", [] if number % 3 else [_PAGE]
+
+
+def _serve(document: Json | str, path: str = _CARD_PATH) -> Json:
+    return {
+        "when": {"method": "GET", "path": path},
+        "headers": {"Content-Type": "application/json"},
+        "chunks": [document if isinstance(document, str) else json.dumps(document)],
+    }

@@ -4,7 +4,7 @@ import shutil
 from itertools import pairwise
 
 from tests.harness import HANGS_UP, ROOT, SPEAKS
-from tests.scripts import locked, mcp_server, robots
+from tests.scripts import locked, mcp_server, robots, serves
 
 NOT_US = "User-agent: *\nAllow: /\n\nUser-agent: cardprobe\nDisallow: /mcp\n"
 NOBODY = "User-agent: *\nDisallow: /\n"
@@ -66,7 +66,7 @@ def test_a_robots_file_that_cannot_be_had_or_has_moved(cli):
     cli.hosts("rules", 1, robots(NOBODY))
     scripts = {
         "failing": (robots("", status=503), "robots_unavailable"),
-        "silent": (robots("", **HANGS_UP), "empty_reply"),
+        "silent": (robots("", **HANGS_UP), "robots_unavailable"),
         "elsewhere": (moved("https://rules0.example/robots.txt"), "robots"),
         "missing": (robots(NOBODY, status=404), "initialized"),
         "looping": (moved("/robots.txt"), "initialized"),
@@ -114,6 +114,23 @@ def test_retry_after_is_waited_out_or_ends_the_asking(cli):
     _, refused, following, *_ = cli.bed.seen("short0.example")
     assert following.at - refused.at >= 1
     assert len(cli.bed.seen("long0.example")) == 2
+
+
+def test_a_later_opt_out_clears_a_finished_reading(cli):
+    (url,) = cli.hosts("up", 1, *mcp_server())
+    assert cli.status([url])[url]["state"] == "open"
+    (cli.folder / "optouts.txt").write_text(url)
+    line = cli.status([url], optout_file=cli.folder / "optouts.txt")[url]
+    assert (line["reason"], line["exchanges"]) == ("opted_out", [])
+
+
+def test_an_issuer_that_many_gates_share_is_asked_once(cli):
+    issuer = "https://issuer0.example"
+    cli.hosts("issuer", 1, serves("/.well-known/oauth-authorization-server", {"issuer": issuer}))
+    resource = {"resource": "https://$HOST/mcp", "authorization_servers": [issuer]}
+    got = cli.status(cli.hosts("gate", 8, locked("/meta"), serves("/meta", resource)))
+    assert [line["oauth"]["server_resolves"] for line in got.values()] == [True] * 8
+    assert len(cli.bed.seen("issuer0.example")) == 2
 
 
 def test_the_optout_command(cli):

@@ -12,12 +12,11 @@ from cardprobe.net.visit import Visit
 
 T = TypeVar("T")
 
-# Dropping an entry early only costs a second look-up.
-_MOST_KEPT = 4096
-
 
 class SharedLookups(Generic[T]):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, most_kept: int = 4096) -> None:
+        """Dropping an entry early only costs a second look-up."""
+        self._most_kept = most_kept
         self._network = network
         self._kept: OrderedDict[str, tuple[T, float]] = OrderedDict()
         self._waiting: dict[str, list[asyncio.Future[T]]] = {}
@@ -40,7 +39,7 @@ class SharedLookups(Generic[T]):
         finally:
             waiting = self._waiting.pop(key)  # an error halts the flow, which wakes them
         self._kept[key] = value, time.monotonic() + seconds
-        if len(self._kept) > _MOST_KEPT:
+        if len(self._kept) > self._most_kept:
             self._kept.popitem(last=False)
         for shared in waiting:
             settle(shared, value)

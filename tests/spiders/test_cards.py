@@ -1,0 +1,102 @@
+"""From a domain list to cards, and the whole study, from the outside."""
+
+import json
+import signal
+
+from tests.harness import lines, wait_until
+from tests.scripts import mcp_server, robots, serves
+
+CARD = "/.well-known/mcp/server-card.json"
+
+
+def listed(cli, domains):
+    path = cli.folder / "domains.csv"
+    path.write_text("".join(f"{rank},{domain}\n" for rank, domain in enumerate(domains, 1)))
+    return path
+
+
+def site(cli, domain, *routes, **case):
+    cli.bed.add({"url": f"https://{domain}/", "routes": list(routes), **case})
+    return domain
+
+
+def test_a_scan(cli):
+    card = '{"name": "a",  "url": "https://a.example/mcp"}'
+    to_www = {"status": 301, "headers": {"Location": f"https://www.moved.example{CARD}"}}
+    site(cli, "www.moved.example", serves(CARD, card))
+    domains = [
+        site(cli, "a.example", serves(CARD, card)),
+        site(cli, "moved.example", to_www | {"when": {"path": CARD}}),
+        site(cli, "shell.example", {"chunks": ["<html>", {"repeat": "x", "times": 9_000_000}]}),
+        site(cli, "shy.example", robots("User-agent: *\nDisallow: /"), serves(CARD, card)),
+        site(cli, "bad-tls.example", certificate="wrong-name"),
+        "none.example",
+        "A.EXAMPLE.",
+        "no domain",
+    ]
+    feed = cli.folder / "feed.jsonl"
+    done = cli.crawl("cards", "-a", f"domains={listed(cli, domains)}", "-O", feed).expect(0)
+    got = cli.lines("cards.jsonl")
+    assert [(line["rank"], line["found"], line["reason"]) for line in got] == [
+        (1, True, None),
+        (2, True, None),
+        (3, False, "html"),
+        (4, None, "robots"),
+        (5, None, "certificate"),
+        (6, False, "not_found"),
+    ]
+    assert got[1]["final_url"] == f"https://www.moved.example{CARD}"
+    assert sorted(lines(feed), key=lambda line: line["rank"]) == got
+    assert "domains.csv:8" in done.err
+    assert (cli.run_folder / "cards" / "a.example.json").read_text() == card
+    assert [name for name, _ in cli.bed.handshakes].count("bad-tls.example") == 1
+    assert [seen.path for seen in cli.bed.seen("shy.example")] == ["/robots.txt"]
+    assert len({seen.connection for seen in cli.bed.seen("none.example")}) == 1
+
+
+def test_a_sample_is_recorded_and_never_mixed(cli):
+    domains = ("-a", f"domains={listed(cli, (f'd{n}.example' for n in range(500)))}")
+    cli.crawl("cards", *domains).refused("CARDPROBE_CONTACT")
+    done = cli.crawl("cards", *domains, "-a", "sample=4", "-a", "seed=7").expect(0)
+    assert "4 of 500 listed domains, with seed 7" in done.out
+    assert len({seen.host for seen in cli.bed.requests}) == len(cli.lines("cards.jsonl")) == 4
+    cli.crawl("cards", *domains, "-a", "sample=4", "-a", "seed=8").refused("seed=7")
+
+
+def test_a_study_resumes_and_reads_live_only_after_the_sealed_asks(cli):
+    classic = {"name": "a", "url": "https://$HOST/mcp"}
+    relative = {"serverInfo": {"name": "b"}, "transport": {"endpoint": "/mcp"}}
+    late = {"when": {"method": "POST"}, "status": 503, "times": 1}
+    domains = [
+        site(cli, "a.example", serves(CARD, classic), late, *mcp_server()),
+        site(cli, "b.example", serves(CARD, relative), *mcp_server()),
+        "none.example",
+    ]
+    command = ("study", listed(cli, domains), "--run", cli.run_folder, "--json")
+    running = cli.start(*command, retry_seconds=2)
+    wait_until(lambda: any(seen.rpc for seen in cli.bed.requests))
+    running.process.send_signal(signal.SIGINT)
+    assert "same command again" in running.finish().expect(3).err
+    (verdict,) = cli.run(*command, retry_seconds=2).expect(0).lines
+
+    assert verdict == cli.verdict
+    assert (verdict["doors"], verdict["domains"]["NO_URL"], verdict["live"]["doors"]) == (1, 1, 2)
+    assert verdict["archive"]["none"] == 2
+    steps = [seen.rpc or seen.path for seen in cli.bed.seen("a.example")]
+    assert steps.count(CARD) == 1
+    assert [seen.rpc for seen in cli.bed.requests if seen.rpc][:3] == [
+        "initialize",
+        "initialize",
+        "server/discover",
+    ]
+    frame = json.loads((cli.run_folder / "seal.json").read_text())["frame"]
+    assert (frame["chosen"], frame["scan"]["domains"]) == ("every card that the scan found", 3)
+    assert (cli.run_folder / "report.html").is_file()
+    cli.verify().expect(0)
+    done = cli.run(*command, "--valid-only", retry_seconds=2).expect(2)
+    assert "started with other cards" in done.err
+    cli.run("study", cli.folder).refused("cards")
+
+    first, cli.run_folder = cli.run_folder, cli.folder / "classic"
+    cli.run("study", first, "--run", cli.run_folder, "--valid-only", "--no-archive").expect(0)
+    assert (sum(cli.verdict["domains"].values()), cli.verdict["archive"]) == (1, None)
