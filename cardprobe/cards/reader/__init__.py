@@ -1,7 +1,7 @@
 """Reads a card of any dialect: every URL at which it claims an MCP server.
 
-`claims` walks the document for addresses, guided by what keys mean (`words`), what objects say of
-themselves (`traits`) and how URLs look (`shapes`). `address` turns a claim into a URL.
+`claims` walks the document. `weighing` judges each address by what its key means (`words`), what
+its object says of itself (`traits`) and how it looks (`shapes`). `address` makes a URL of it.
 """
 
 from collections.abc import Iterable
@@ -68,7 +68,7 @@ def _resolve_all(
     endpoints: dict[str, Endpoint] = {}
     unusable: dict[str, UnusableAddress] = {}
     for claim in claims:
-        url = resolve(claim.written, claim.holder, claim.base, card_url)
+        url = resolve(claim.written, claim.variables, claim.base, card_url)
         if isinstance(url, Unusable):
             unusable.setdefault(claim.written, UnusableAddress(claim.written, claim.at, url))
         elif url not in endpoints:

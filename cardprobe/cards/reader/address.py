@@ -4,14 +4,13 @@ import re
 from typing import Any
 
 from cardprobe.cards.model import Unusable
-from cardprobe.jsontext import Json, dig
+from cardprobe.cards.reader.shapes import MAX_ADDRESS_LENGTH, Shape, shape_of
+from cardprobe.jsontext import dig
 from cardprobe.urls import host_of, join_url
-
-MAX_ADDRESS_LENGTH = 8192
 
 _VARIABLE = re.compile(r"\$?\{\{?\s*+([^{}\s]++)\s*+\}\}?")
 _METHOD = re.compile(r"(?:GET|POST)\s+")
-_SCHEMELESS_HOST = re.compile(r"(?:(?:[\w-]+\.)+[a-z]{2,}|localhost)(?::\d+)?(?:/|$)", re.I)
+_SCHEMELESS_HOST = re.compile(r"(?:(?:[\w-]+\.)+[a-z]{2,}|localhost)(?::\d+)?/", re.I)
 _AUTHORITY = re.compile(r"[a-z]+://(?:[^/?#@]*+@)?([^/?#]*)", re.I)
 _UNWRITTEN = re.compile(r"(?:todo|tbd|fixme)\b|<", re.I)
 _CANNOT_BE_A_HOST = re.compile(r"[<>*…]|\.\.\.|^(?:todo|tbd)(?::|$)|^\[[^:]*\]|^(?:__|\$)", re.I)
@@ -31,9 +30,9 @@ _PLACEHOLDER_HOST = re.compile(
 )
 
 
-def resolve(written: str, holder: Json, base: str | None, card_url: str) -> str | Unusable:
-    """`holder` is the object that the address stands in; `base` is a base URL that it declares."""
-    text = _fill(written.strip(), holder.get("variables"))
+def resolve(written: str, variables: Any, base: str | None, card_url: str) -> str | Unusable:
+    """`variables` and `base` are what the card declares beside the address, if anything."""
+    text = _fill(written.strip(), variables)
     if len(text) > MAX_ADDRESS_LENGTH:
         return Unusable.MALFORMED
     if method := _METHOD.match(text):
@@ -42,6 +41,8 @@ def resolve(written: str, holder: Json, base: str | None, card_url: str) -> str 
         return Unusable.PLACEHOLDER
     if _VARIABLE.match(text):
         return Unusable.TEMPLATE
+    if shape_of(text) is Shape.NO_ADDRESS:
+        return Unusable.MALFORMED
     url = _absolute(text, base, card_url)
     if _has_placeholder_host(url):
         return Unusable.PLACEHOLDER

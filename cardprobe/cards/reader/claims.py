@@ -1,27 +1,21 @@
-"""The walk that finds the addresses which a card gives for an MCP server.
-
-An address is judged by three things together: its key, the kind of object that it stands in, and
-its own shape. The more the first two say, the less the third has to.
-"""
+"""The walk that gathers the addresses which a card gives for an MCP server."""
 
 import json
 import re
-from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from cardprobe.cards.model import NoServer
 from cardprobe.cards.reader.shapes import Shape, shape_of
 from cardprobe.cards.reader.traits import (
     NETWORK,
-    PLAIN,
-    TRANSPORT_NAMES,
     Speaks,
-    Traits,
     describes_rest_api,
     protocol_named,
     traits_of,
+    transport_name,
 )
+from cardprobe.cards.reader.weighing import Place, Weight, weigh
 from cardprobe.cards.reader.words import Meaning, meaning_of
 from cardprobe.jsontext import Json
 from cardprobe.rule.card import MAX_CARD_URLS
@@ -31,69 +25,23 @@ _MAX_CLAIMS = 10 * MAX_CARD_URLS
 _PLAIN_KEY = re.compile(r"[\w$@-]+")
 _MAX_KEY_SHOWN = 100
 
-
-class Place(Enum):
-    """The kind of object that the walk is in."""
-
-    SERVER = auto()
-    """The card itself, or one server of several."""
-    SERVERS = auto()
-    """Servers, under names of the owner's choosing."""
-    CONNECTION = auto()
-    ENDPOINTS = auto()
-    ELSEWHERE = auto()
-
-
-class Say(IntEnum):
-    """How plainly a key, in its place, says "the MCP server is here"."""
-
-    NOTHING = auto()
-    HINT = auto()
-    MAYBE = auto()
-    LIKELY = auto()
-    PLAINLY = auto()
-
-
-_ENTERS = {
+_LEADS_TO = {
     Meaning.MCP: Place.CONNECTION,
+    Meaning.MCP_SERVERS: Place.CONNECTION,
     Meaning.CONNECTION: Place.CONNECTION,
     Meaning.ENDPOINT: Place.CONNECTION,
-    Meaning.MCP_SERVERS: Place.SERVERS,
-    Meaning.SERVERS: Place.SERVERS,
     Meaning.SERVER: Place.SERVER,
+    Meaning.SERVERS: Place.SERVER,
+    Meaning.SERVER_INFO: Place.CARD,
     Meaning.ENDPOINTS: Place.ENDPOINTS,
 }
-_SAYS = {
-    Place.SERVER: {
-        Meaning.ENDPOINT: Say.PLAINLY,
-        Meaning.CONNECTION: Say.PLAINLY,
-        Meaning.SERVER: Say.LIKELY,
-        Meaning.SERVERS: Say.LIKELY,
-        Meaning.LINK: Say.MAYBE,
-    },
-    Place.SERVERS: {Meaning.UNKNOWN: Say.LIKELY},
-    Place.CONNECTION: {
-        Meaning.ENDPOINT: Say.PLAINLY,
-        Meaning.CONNECTION: Say.PLAINLY,
-        Meaning.LINK: Say.PLAINLY,
-        Meaning.SERVER: Say.PLAINLY,
-        Meaning.BASE: Say.MAYBE,
-    },
-    Place.ENDPOINTS: {Meaning.CONNECTION: Say.LIKELY},
-    Place.ELSEWHERE: {},
+_SEVERAL_SERVERS = (Meaning.SERVERS, Meaning.MCP_SERVERS)
+# What an object must say that it speaks to count as a connection. Any API may say "http".
+_MAKES_A_CONNECTION = {
+    Place.ELSEWHERE: {Speaks.MCP, Speaks.STREAMABLE_HTTP, Speaks.SSE},
+    Place.ENDPOINTS: {Speaks.MCP, *NETWORK},
 }
-_NEEDS = {
-    Shape.MCP: Say.HINT,
-    Shape.MCP_HOST: Say.HINT,
-    Shape.PATH: Say.LIKELY,
-    Shape.ORIGIN: Say.LIKELY,
-    Shape.DOCUMENT: Say.PLAINLY,
-}
-_REASONS = {
-    Speaks.STDIO: NoServer.STDIO_ONLY,
-    Speaks.WEBMCP: NoServer.WEBMCP_ONLY,
-    Speaks.WEBSOCKET: NoServer.WEBSOCKET_ONLY,
-}
+_REASONS = {Speaks.STDIO: NoServer.STDIO_ONLY, Speaks.WEBMCP: NoServer.WEBMCP_ONLY}
 
 Path = tuple[str | int, ...]
 
@@ -106,10 +54,10 @@ class TooManyClaims(Exception):
 class Claim:
     written: str
     path: Path
+    weight: Weight
     transport: str | None
-    holder: Json
+    variables: Any
     base: str | None
-    last_resort: bool
 
     @property
     def at(self) -> str:
@@ -123,15 +71,24 @@ def _step(step: str | int) -> str:
     return f".{key}" if _PLAIN_KEY.fullmatch(key) else f"[{json.dumps(key)}]"
 
 
+class _Scope(NamedTuple):
+    """An object, with what it says of itself or takes over from those around it."""
+
+    holder: Json
+    place: Place
+    speaks: frozenset[Speaks] = frozenset()
+    base: str | None = None
+
+
 def find_claims(document: Any) -> tuple[list[Claim], set[NoServer]]:
     """The claims in document order, and the reasons that the card gives for making none."""
     walk = _Walk()
-    if isinstance(document, list):
+    if isinstance(document, dict):
+        walk.card(document, ())
+    elif isinstance(document, list):
         for index, card in enumerate(document):
-            if isinstance(card, dict):
-                walk.enter(card, (index,), Place.SERVER, PLAIN)
-    elif isinstance(document, dict):
-        walk.enter(document, (), Place.SERVER, PLAIN)
+            if card and isinstance(card, dict):
+                walk.card(card, (index,))
     return walk.claims, walk.reasons
 
 
@@ -139,78 +96,83 @@ class _Walk:
     def __init__(self) -> None:
         self.claims: list[Claim] = []
         self.reasons: set[NoServer] = set()
+        self._card: Json = {}
+        self._card_is_rest: bool | None = None
 
-    def enter(self, holder: Json, path: Path, place: Place, outer: Traits) -> None:
-        own = traits_of(holder)
-        if not own.live:
-            if place is not Place.ELSEWHERE:
-                self.reasons.add(NoServer.NOT_LIVE)
-            return
-        self.reasons.update(_REASONS[s] for s in own.speaks if s in _REASONS)
-        traits = Traits(own.speaks or outer.speaks, True, own.base or outer.base)
-        if place in (Place.ELSEWHERE, Place.ENDPOINTS) and own.speaks & {Speaks.MCP, Speaks.SSE}:
-            place = Place.CONNECTION
+    def card(self, card: Json, path: Path) -> None:
+        self._card, self._card_is_rest = card, None
+        self._server(_Scope(card, Place.CARD), path)
+
+    def _server(self, scope: _Scope, path: Path) -> None:
+        """Walks one server, and then settles whether its last resorts are needed."""
         start = len(self.claims)
-        for key, value in holder.items():
-            if value and isinstance(value, str | dict | list):
-                self.visit(key, value, (*path, key), holder, place, traits)
-        mine = self.claims[start:]
-        if firm := [claim for claim in mine if not claim.last_resort]:
-            self.claims[start:] = firm
+        self._object(scope, path)
+        if claims := self.claims[start:]:
+            self.claims[start:] = [claim for claim in claims if claim.weight is Weight.FIRM] or [
+                replace(claim, weight=Weight.FIRM) for claim in self._best_of(claims)
+            ]
 
-    def visit(
-        self, key: str, value: Any, path: Path, holder: Json, place: Place, traits: Traits
-    ) -> None:
-        meaning = meaning_of(key)
-        if place is Place.SERVERS and isinstance(value, dict):
-            self.enter(value, path, Place.SERVER, PLAIN)
-        elif meaning is Meaning.ASIDE:
-            return
+    def _best_of(self, last_resorts: list[Claim]) -> list[Claim]:
+        shaped = [claim for claim in last_resorts if shape_of(claim.written) is Shape.MCP]
+        if shaped:
+            return shaped
+        if self._card_is_rest is None:
+            self._card_is_rest = describes_rest_api(self._card)
+        return [] if self._card_is_rest else last_resorts
+
+    def _object(self, scope: _Scope, path: Path) -> None:
+        if traits := traits_of(scope.holder):
+            if not traits.live:
+                if scope.place is not Place.ELSEWHERE:
+                    self.reasons.add(NoServer.NOT_LIVE)
+                return
+            if traits.speaks.isdisjoint(NETWORK):
+                self.reasons.update(_REASONS[s] for s in traits.speaks if s in _REASONS)
+            connects = not traits.speaks.isdisjoint(_MAKES_A_CONNECTION.get(scope.place, ()))
+            place = Place.CONNECTION if connects else scope.place
+            speaks = traits.speaks or scope.speaks
+            scope = _Scope(scope.holder, place, speaks, traits.base or scope.base)
+        for key, value in scope.holder.items():
+            if value and isinstance(value, str | dict | list):
+                meaning = meaning_of(key)
+                if meaning in _SEVERAL_SERVERS and isinstance(value, dict):
+                    self._named_servers(value, meaning, scope, (*path, key))
+                elif meaning is not Meaning.ASIDE:
+                    self._value(value, key, meaning, scope, (*path, key))
+                elif protocol_named(key) is Speaks.WEBMCP:
+                    self.reasons.add(NoServer.WEBMCP_ONLY)
+
+    def _named_servers(self, servers: Json, meaning: Meaning, scope: _Scope, path: Path) -> None:
+        # The names are the owner's own and mean nothing: a server may be called "docs".
+        for name, server in servers.items():
+            self._value(server, "", meaning, scope, (*path, name))
+
+    def _value(self, value: Any, key: str, meaning: Meaning, scope: _Scope, path: Path) -> None:
+        if isinstance(value, str):
+            self._address(value, key, meaning, scope, path)
+        elif isinstance(value, dict):
+            enter = self._server if meaning in _SEVERAL_SERVERS else self._object
+            enter(_inner_scope(value, key, meaning, scope), path)
         elif isinstance(value, list):
             for index, item in enumerate(value):
-                if isinstance(item, dict) and _ENTERS.get(meaning) is Place.SERVERS:
-                    self.enter(item, (*path, index), Place.SERVER, PLAIN)
-                elif item and isinstance(item, str | dict):
-                    self.visit(key, item, (*path, index), holder, place, traits)
-        elif isinstance(value, dict):
-            named = protocol_named(key)
-            inner = _ENTERS.get(meaning, Place.ELSEWHERE)
-            self.enter(
-                value, path, inner, Traits(frozenset([named] if named else []), True, traits.base)
-            )
-        else:
-            shape = shape_of(value)
-            if shape not in _NEEDS:
-                return
-            say = Say.PLAINLY if meaning is Meaning.MCP else _SAYS[place].get(meaning, Say.HINT)
-            if (
-                traits.speaks
-                and not traits.speaks & (NETWORK | {Speaks.MCP})
-                and meaning is not Meaning.MCP
-            ):
-                say = Say.NOTHING if Speaks.WEBMCP in traits.speaks else Say.HINT
-            last = (
-                say is Say.MAYBE
-                and shape in (Shape.PATH, Shape.ORIGIN)
-                and (bool(traits.speaks & NETWORK) or len(path) > 2 or shape is Shape.PATH)
-                and not describes_rest_api(holder)
-            )
-            if say >= _NEEDS[shape] or last:
-                named = protocol_named(key)
-                names = [
-                    TRANSPORT_NAMES[s]
-                    for s in ([named] if named in TRANSPORT_NAMES else traits.speaks)
-                    if s in TRANSPORT_NAMES
-                ]
-                self.claims.append(
-                    Claim(
-                        value,
-                        path,
-                        names[0] if len(names) == 1 else None,
-                        holder,
-                        traits.base,
-                        last,
-                    )
-                )
-                if len(self.claims) > _MAX_CLAIMS:
-                    raise TooManyClaims
+                if item and isinstance(item, str | dict | list):
+                    self._value(item, key, meaning, scope, (*path, index))
+
+    def _address(self, text: str, key: str, meaning: Meaning, scope: _Scope, path: Path) -> None:
+        if weight := weigh(text, meaning, scope.place, scope.speaks, scope.holder):
+            transport = transport_name({protocol_named(key)}) or transport_name(scope.speaks)
+            variables = scope.holder.get("variables")
+            self.claims.append(Claim(text, path, weight, transport, variables, scope.base))
+            if len(self.claims) > _MAX_CLAIMS:
+                raise TooManyClaims
+
+
+def _inner_scope(holder: Json, key: str, meaning: Meaning, outer: _Scope) -> _Scope:
+    if meaning is Meaning.WRAPPER and outer.place is not Place.CARD:
+        return _Scope(holder, outer.place, outer.speaks, outer.base)
+    place = _LEADS_TO.get(meaning, Place.ELSEWHERE)
+    if named := protocol_named(key):
+        return _Scope(holder, place, frozenset({named}), outer.base)
+    # A card that says "stdio" may still list a remote, so only a network transport is handed down.
+    speaks = outer.speaks & NETWORK if place is not Place.ELSEWHERE else frozenset()
+    return _Scope(holder, place, speaks, outer.base)

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from cardprobe.cards.reader.address import MAX_ADDRESS_LENGTH
+MAX_ADDRESS_LENGTH = 8192
 
 
 class Shape(Enum):
@@ -16,8 +16,8 @@ class Shape(Enum):
     ORIGIN = auto()
     """A host and no path."""
     PATH = auto()
-    MCP_HOST = auto()
-    """The root of a host that is named for MCP."""
+    MCP_LIKE = auto()
+    """A host that is named for MCP, or a path such as `/rpc`."""
     MCP = auto()
     """A path such as `/mcp` or `/sse`."""
 
@@ -37,7 +37,7 @@ _ADDRESS = re.compile(
 _UNWRITTEN = re.compile(r"(?:https?://)?(?:todo|tbd|fixme)\b", re.IGNORECASE)
 _CODE_HOST = re.compile(
     r"(?:www\.)?(?:github\.com|raw\.githubusercontent\.com"
-    r"|smithery\.ai|glama\.ai|(?:\w+\.)?modelcontextprotocol\.io)"
+    r")"
 )
 _NEVER_PATH = re.compile(
     r"server-card|/\.well-known/(?:mcp\.json|mcp/\w+\.json|oauth|openid|ai-|agent|api-catalog)"
@@ -45,12 +45,15 @@ _NEVER_PATH = re.compile(
 )
 _DOCUMENT_PATH = re.compile(
     r"\.(?:json|ya?ml|txt|md|html?|xml|png|svg|ico|jpe?g|pdf|zip|tgz|mcpb|dxt)$"
-    r"|^(?:/[a-z]{2})?/(?:docs?|documentation|blog|guides?|help)/.|/(?:docs?|health|pricing)$"
+    r"|/(?:docs?|health|pricing|\.well-known/mcp)$"
 )
+# Documentation hosts do serve MCP at /docs/mcp, but more often that is a page about it.
+_UNDER_DOCS = re.compile(r"/(?:docs?|documentation|blog|guides?|help|developers)/")
 _MCP_PATH = re.compile(
-    r"/(?:[\w.-]+[-_])?(?:mcp|sse)(?:[-_]?(?:server|http|v\d+)|\.php)?"
+    r"/(?:[\w.-]+[-_])?(?:mcp|sse)(?:[-_]?(?:http|v\d+)|\.php)?"
     r"(?:/(?:v\d+|http|stream|streamable(?:-http)?|rpc|public))*$"
 )
+_MCP_SEGMENT = re.compile(r"/api/mcp/[^/]+$|/(?:json-?)?rpc$")
 _MCP_HOST = re.compile(r"(?:^|[.-])mcp[.-].*\.")
 
 
@@ -66,8 +69,10 @@ def shape_of(text: str) -> Shape:
         return Shape.NEVER
     if _DOCUMENT_PATH.search(path) or "#" in text:
         return Shape.DOCUMENT
+    if _UNDER_DOCS.search(path):
+        return Shape.PATH
     if _MCP_PATH.search(path):
         return Shape.MCP
-    if path:
-        return Shape.PATH
-    return Shape.MCP_HOST if _MCP_HOST.search(host) else Shape.ORIGIN
+    if _MCP_HOST.search(host) or _MCP_SEGMENT.search(path):
+        return Shape.MCP_LIKE
+    return Shape.PATH if path else Shape.ORIGIN

@@ -2,19 +2,21 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from cardprobe.cards.reader.words import words_of
 from cardprobe.jsontext import Json, dig
 
 
 class Speaks(Enum):
     STREAMABLE_HTTP = auto()
     SSE = auto()
+    HTTP = auto()
+    """Plain "http" or "json-rpc", by which cards mean Streamable HTTP."""
     MCP = auto()
-    """MCP or JSON-RPC, by a transport that is not named."""
+    """By a transport that is not named."""
     WEBSOCKET = auto()
     STDIO = auto()
     WEBMCP = auto()
@@ -23,63 +25,72 @@ class Speaks(Enum):
     """REST, A2A, static files."""
 
 
-NETWORK = frozenset({Speaks.STREAMABLE_HTTP, Speaks.SSE, Speaks.WEBSOCKET})
-TRANSPORT_NAMES = {Speaks.STREAMABLE_HTTP: "streamable-http", Speaks.SSE: "sse"}
+NETWORK = frozenset({Speaks.STREAMABLE_HTTP, Speaks.SSE, Speaks.HTTP, Speaks.WEBSOCKET})
+_TRANSPORT_NAMES: dict[Speaks | None, str] = {
+    Speaks.STREAMABLE_HTTP: "streamable-http",
+    Speaks.HTTP: "streamable-http",
+    Speaks.SSE: "sse",
+}
 
 # The first that matches wins: "http+sse" is the legacy transport, and "rest-http" is not MCP.
 _PROTOCOLS = tuple(
     (re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])"), speaks)
     for pattern, speaks in (
-        (r"web.?mcp|browser|in.page", Speaks.WEBMCP),
+        (r"web.?mcp|browser|in.page|client.side", Speaks.WEBMCP),
         (r"stream(?:able|ing)?.?http|http.?stream\w*|streamable", Speaks.STREAMABLE_HTTP),
         (r"sse|server.sent.events", Speaks.SSE),
         (r"web.?sockets?|wss?", Speaks.WEBSOCKET),
         (r"stdio|npm|npx|pip|pypi|uvx|docker", Speaks.STDIO),
         (r"none|documentation|docs", Speaks.NOTHING),
         (r"rest|openapi|graphql|grpc|a2a|x402|static|oauth2?", Speaks.FOREIGN),
-        (r"https?", Speaks.STREAMABLE_HTTP),
-        (r"mcp|json.?rpc|remote|model.context.protocol", Speaks.MCP),
+        (r"https?|json.?rpc", Speaks.HTTP),
+        (r"mcp|remote|model.?context.?protocol", Speaks.MCP),
     )
 )
 _NOT_LIVE = re.compile(
     r"planned|coming.?soon|not.?(?:yet|live|implemented|available|deployed)|unavailable|roadmap"
     r"|\b(?:disabled|inactive|offline|retired|discontinued|placeholder|stub)\b"
-    r"|(?:manifest|documentation|docs|discovery|metadata).only"
+    r"|(?:manifest|documentation|docs|discovery|metadata|specification).only"
 )
 _PROTOCOL_KEYS = ("type", "transport", "transports", "transportType", "transport_type", "protocol")
-_STATUS_KEYS = ("status", "state", "availability")
+_REST_TOOL_KEYS = frozenset({"endpoint", "method", "path", "url"})
+_STATUS_KEYS = ("status", "state", "availability", "deployment_status")
 _SWITCHES = {"enabled": False, "available": False, "live": False, "disabled": True}
 _BASE_KEYS = ("baseUrl", "base_url", "baseURL")
-_KEYS = frozenset((*_PROTOCOL_KEYS, *_STATUS_KEYS, *_SWITCHES, *_BASE_KEYS, "kind", "command"))
+_KEYS = frozenset((*_PROTOCOL_KEYS, *_STATUS_KEYS, *_SWITCHES, *_BASE_KEYS, "command"))
 _MAX_LABEL_LENGTH = 60
 _MAX_LABELS = 10
+_BASE_URL = re.compile(r"https?://\S{1,2000}")
 
 
 @dataclass(frozen=True, slots=True)
 class Traits:
-    speaks: frozenset[Speaks] = frozenset()
-    live: bool = True
-    base: str | None = None
+    speaks: frozenset[Speaks]
+    live: bool
+    base: str | None
 
 
-PLAIN = Traits()
-
-
-def traits_of(holder: Json) -> Traits:
+def traits_of(holder: Json) -> Traits | None:
     if _KEYS.isdisjoint(holder):
-        return PLAIN
+        return None
     speaks = {
         spoken
-        for key in (*_PROTOCOL_KEYS, "kind")
+        for key in _PROTOCOL_KEYS
         if key in holder
         for label in _labels(holder[key])
         if (spoken := protocol_named(label))
     }
-    if "command" in holder and not speaks:
+    if "command" in holder and speaks.isdisjoint(NETWORK):
         speaks.add(Speaks.STDIO)
     bases = (holder.get(key) for key in _BASE_KEYS)
-    base = next((url for url in bases if isinstance(url, str) and url.startswith("http")), None)
+    base = next((url for url in bases if isinstance(url, str) and _BASE_URL.fullmatch(url)), None)
     return Traits(frozenset(speaks), _is_live(holder), base)
+
+
+def transport_name(speaks: Iterable[Speaks | None]) -> str | None:
+    """None unless they come to exactly one."""
+    names = {_TRANSPORT_NAMES[spoken] for spoken in speaks if spoken in _TRANSPORT_NAMES}
+    return names.pop() if len(names) == 1 else None
 
 
 def protocol_named(label: str) -> Speaks | None:
@@ -111,16 +122,8 @@ def _is_live(holder: Json) -> bool:
 
 
 def describes_rest_api(card: Json) -> bool:
-    """Its tools each have an address, or it points at an OpenAPI document in place of tools."""
+    """It is an OpenAPI document, or points at one in place of tools, or its tools are routes."""
     tools = card.get("tools")
     if isinstance(tools, list) and tools:
-        first = tools[0]
-        return isinstance(first, dict) and not _REST_KEYS.isdisjoint(first)
-    return any(Speaks.FOREIGN in traits_of(v).speaks for k, v in card.items() if _is_api(k, v))
-
-
-_REST_KEYS = frozenset({"endpoint", "method", "path", "url"})
-
-
-def _is_api(key: str, value: Any) -> bool:
-    return isinstance(value, dict) and "api" in words_of(key)
+        return isinstance(tools[0], dict) and not _REST_TOOL_KEYS.isdisjoint(tools[0])
+    return "paths" in card or any(dig(value, "type") == "openapi" for value in card.values())

@@ -12,6 +12,10 @@ class Meaning(Enum):
     ASIDE = auto()
     """About something else, with all that it holds: `repository`, `tools`, `mcp_docs`."""
     UNKNOWN = auto()
+    WRAPPER = auto()
+    """`config`, `default`: adds nothing to the object that it stands in."""
+    NAMED_LINK = auto()
+    """`partnerUrl`: an address, but of what is not known."""
     LINK = auto()
     """`url`: the address of whatever the enclosing object is."""
     BASE = auto()
@@ -21,7 +25,7 @@ class Meaning(Enum):
     ENDPOINTS = auto()
     """`endpoints`, `urls`: a collection that often mixes in a REST API."""
     SERVER = auto()
-    """`server`, `serverInfo`."""
+    SERVER_INFO = auto()
     SERVERS = auto()
     CONNECTION = auto()
     """`transport`, `remotes`, `http`: the way to reach whatever the enclosing object is."""
@@ -46,9 +50,10 @@ _ASIDE = vocabulary("""
     maintainers organization license terms privacy legal pricing payment payments billing
     health healthcheck status metrics card cards manifest catalog
     message messages description note notes comment instructions related
-    webmcp browser graphql rest
+    webmcp browser graphql rest planned future roadmap upcoming
 """)
 _MCP = vocabulary("mcp sse streamable streamablehttp")
+_UNDOES_MCP = vocabulary("web browser planned future")
 _CONNECTION = vocabulary("""
     transport transports remote remotes connection connections connect hosted
     http https websocket ws wss jsonrpc rpc
@@ -58,44 +63,40 @@ _LINK = vocabulary("url uri href address")
 _FILLER = vocabulary("""
     url uri href address urls endpoint endpoints server servers base path info config json x v
     default primary public production prod live legacy main canonical direct alternate alternative
-    fallback secondary additional local supported api service stream
+    fallback secondary additional local supported service stream options settings
 """)
 _NOUNS = (
     (vocabulary("base host origin"), Meaning.BASE),
     (vocabulary("endpoints urls"), Meaning.ENDPOINTS),
     (vocabulary("endpoint"), Meaning.ENDPOINT),
     (vocabulary("servers"), Meaning.SERVERS),
+    (vocabulary("info"), Meaning.SERVER_INFO),
     (vocabulary("server"), Meaning.SERVER),
     (_LINK, Meaning.LINK),
 )
 
 
-@functools.lru_cache(maxsize=4096)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(word.lower() for word in _WORD.findall(text))
-
-
-def words_of(text: str) -> frozenset[str]:
-    return _words(text[:_MAX_LENGTH])
-
-
 def meaning_of(key: str) -> Meaning:
-    return _meaning(words_of(key))
+    return _meaning(key[:_MAX_LENGTH])
 
 
 @functools.lru_cache(maxsize=4096)
-def _meaning(words: frozenset[str]) -> Meaning:
-    if words & _ASIDE and words != {"web", "socket"}:
-        return Meaning.ASIDE
-    own = words - _FILLER
-    if own & _MCP and own <= _MCP | _CONNECTION:
+def _meaning(key: str) -> Meaning:
+    in_order = [word.lower() for word in _WORD.findall(key)]
+    words = frozenset(in_order)
+    own = [word for word in in_order if word not in _FILLER]
+    # The last word names the thing: `docs_mcp` is a server, and `mcp_docs` is not.
+    ends_in_mcp = own[-1:] == ["mcp"] and words.isdisjoint(_UNDOES_MCP)
+    if ends_in_mcp or (words & _MCP and (_MCP | _CONNECTION).issuperset(own)):
         return Meaning.MCP_SERVERS if "servers" in words else Meaning.MCP
-    if "mcp" in own and words & (_LINK | {"endpoint", "server"}):
-        return Meaning.MCP
-    if own and own <= _CONNECTION:
+    if words & _ASIDE:
+        return Meaning.ASIDE
+    if own and _CONNECTION.issuperset(own):
         return Meaning.CONNECTION
-    if own - {"host", "origin"} or "api" in words:
-        return Meaning.UNKNOWN
+    if not words or set(own) - {"host", "origin"}:
+        if "servers" in words:
+            return Meaning.SERVERS
+        return Meaning.NAMED_LINK if words & (_LINK | {"endpoint"}) else Meaning.UNKNOWN
     if "server" in words and words & _LINK:
         return Meaning.ENDPOINT
-    return next((meaning for nouns, meaning in _NOUNS if words & nouns), Meaning.UNKNOWN)
+    return next((meaning for nouns, meaning in _NOUNS if words & nouns), Meaning.WRAPPER)

@@ -1,0 +1,121 @@
+"""Whether one address is a claim.
+
+Its key, the kind of object that it stands in and its own shape are weighed together: the more the
+first two say, the less the third has to.
+"""
+
+import re
+from enum import Enum, IntEnum, auto
+
+from cardprobe.cards.reader.shapes import Shape, shape_of
+from cardprobe.cards.reader.traits import NETWORK, Speaks
+from cardprobe.cards.reader.words import Meaning
+from cardprobe.jsontext import Json
+
+
+class Place(Enum):
+    """The kind of object that an address stands in."""
+
+    CARD = auto()
+    """The card itself, or its `serverInfo`, where a `url` is as often the home page."""
+    SERVER = auto()
+    """An object under `server` or `servers`."""
+    CONNECTION = auto()
+    """An object under `transport`, `remotes` or `mcp`, or one that names an MCP transport."""
+    ENDPOINTS = auto()
+    ELSEWHERE = auto()
+
+
+class Weight(Enum):
+    FIRM = auto()
+    LAST_RESORT = auto()
+    """A claim only if its server makes no firm one."""
+
+
+class _Says(IntEnum):
+    """How plainly a key, in its place, says "the MCP server is here"."""
+
+    FAINTLY = auto()
+    IF_IT_LOOKS_SO = auto()
+    FAILING_ALL_ELSE = auto()
+    LIKELY = auto()
+    PLAINLY = auto()
+
+
+_OF_A_SERVER = {
+    Meaning.ENDPOINT: _Says.PLAINLY,
+    Meaning.CONNECTION: _Says.LIKELY,
+    Meaning.SERVER: _Says.FAILING_ALL_ELSE,
+    Meaning.SERVERS: _Says.LIKELY,
+    Meaning.UNKNOWN: _Says.FAINTLY,
+}
+_SAYS = {
+    Place.CARD: _OF_A_SERVER,
+    Place.SERVER: _OF_A_SERVER | {Meaning.LINK: _Says.FAILING_ALL_ELSE},
+    Place.CONNECTION: {
+        Meaning.ENDPOINT: _Says.PLAINLY,
+        Meaning.LINK: _Says.PLAINLY,
+        Meaning.CONNECTION: _Says.LIKELY,
+        Meaning.SERVER: _Says.LIKELY,
+        Meaning.SERVERS: _Says.LIKELY,
+        Meaning.ENDPOINTS: _Says.LIKELY,
+        Meaning.BASE: _Says.FAILING_ALL_ELSE,
+    },
+    Place.ENDPOINTS: {Meaning.CONNECTION: _Says.LIKELY},
+    Place.ELSEWHERE: {Meaning.UNKNOWN: _Says.FAINTLY},
+}
+# For each shape, what a key must say to make it a last resort, and to make it firm.
+_NEEDS = {
+    Shape.MCP: (_Says.FAINTLY, _Says.IF_IT_LOOKS_SO),
+    Shape.MCP_LIKE: (_Says.IF_IT_LOOKS_SO, _Says.LIKELY),
+    Shape.PATH: (_Says.FAILING_ALL_ELSE, _Says.LIKELY),
+    Shape.ORIGIN: (_Says.FAILING_ALL_ELSE, _Says.LIKELY),
+    Shape.DOCUMENT: (_Says.PLAINLY, _Says.PLAINLY),
+}
+# Keys that take their sense from the `type` or `transport` beside them.
+_DEPENDENT = (Meaning.LINK, Meaning.ENDPOINT, Meaning.BASE, Meaning.UNKNOWN)
+_HOME_KEYS = ("homepage", "website", "websiteUrl", "website_url")
+_MESSAGE_URL = re.compile(r"/messages?/?(?:\?|$)")
+
+
+def weigh(
+    address: str, meaning: Meaning, place: Place, speaks: frozenset[Speaks], holder: Json
+) -> Weight | None:
+    networked = not speaks.isdisjoint(NETWORK)
+    shape = shape_of(address)
+    if shape is Shape.NO_ADDRESS:
+        # Still a claim where nothing else could be meant, so that its owner hears of the slip.
+        meant = networked and meaning in (Meaning.LINK, Meaning.ENDPOINT)
+        return Weight.LAST_RESORT if meant and place is Place.CONNECTION else None
+    if shape is Shape.NEVER:
+        return None
+    if meaning is Meaning.NAMED_LINK and shape is not Shape.MCP:
+        return None
+    says = _SAYS[place].get(meaning, _Says.IF_IT_LOOKS_SO)
+    if meaning in (Meaning.MCP, Meaning.MCP_SERVERS):
+        says = _Says.LIKELY
+    elif meaning in _DEPENDENT and not networked and speaks - {Speaks.MCP}:
+        if speaks & {Speaks.WEBMCP, Speaks.NOTHING}:
+            return None
+        says = min(says, _Says.IF_IT_LOOKS_SO if shape is Shape.MCP else _Says.FAINTLY)
+    elif meaning is Meaning.LINK and place in (Place.CARD, Place.SERVER):
+        says = max(says, _link_says(address, shape, networked, holder))
+    for_last_resort, for_firm = _NEEDS[shape]
+    if says < for_last_resort:
+        return None
+    return Weight.FIRM if says >= for_firm and not _is_aside(address, says) else Weight.LAST_RESORT
+
+
+def _link_says(address: str, shape: Shape, networked: bool, holder: Json) -> _Says:
+    """A server's own `url` is its endpoint or its home page, and only its neighbours tell which."""
+    homes = [home for key in _HOME_KEYS if isinstance(home := holder.get(key), str)]
+    if address.rstrip("/") in homes or f"{address}/" in homes or address in homes:
+        return _Says.IF_IT_LOOKS_SO
+    if networked and shape is not Shape.DOCUMENT:
+        return _Says.FAILING_ALL_ELSE
+    return _Says.FAILING_ALL_ELSE if homes and shape is Shape.ORIGIN else _Says.IF_IT_LOOKS_SO
+
+
+def _is_aside(address: str, says: _Says) -> bool:
+    """Half of a legacy pair, or a bare path that only repeats part of the real address."""
+    return bool(_MESSAGE_URL.search(address)) or (says < _Says.LIKELY and address.startswith("/"))
