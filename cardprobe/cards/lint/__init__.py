@@ -7,8 +7,8 @@ from cardprobe.cards.lint.addresses import address_findings
 from cardprobe.cards.lint.readers import AcceptedBy, accepted_by, reader_findings
 from cardprobe.cards.lint.secrets import Secrets
 from cardprobe.cards.lint.standard import standard_findings
-from cardprobe.cards.lint.syntax import syntax_findings
-from cardprobe.cards.model import Card, Dialect
+from cardprobe.cards.lint.syntax import syntax_findings, was_read
+from cardprobe.cards.model import Card
 from cardprobe.cards.reader import read_card
 
 __all__ = ["AcceptedBy", "Linted", "lint_card"]
@@ -32,8 +32,8 @@ def lint_card(body: bytes, card_url: str, *, allow_private: bool = False) -> Lin
     card = read_card(body, card_url)
     accepted = accepted_by(body, card)
     secrets = Secrets(card)
-    findings = [*syntax_findings(card)]
-    if card.dialect is not Dialect.UNREADABLE:
+    findings = [*syntax_findings(body, card)]
+    if was_read(card):
         findings += address_findings(card, secrets, allow_private)
         findings += secrets.findings()
         findings += standard_findings(card)

@@ -14,6 +14,7 @@ from cardprobe.cards.lint.fix_identity import fix_identity
 from cardprobe.cards.lint.location import is_unresolved
 from cardprobe.cards.lint.paths import JsonPath, spell
 from cardprobe.cards.lint.schema import Violation, violations
+from cardprobe.cards.lint.syntax import was_read
 from cardprobe.cards.model import Card, Dialect
 from cardprobe.cards.reader import read_card
 from cardprobe.jsontext import Json
@@ -21,8 +22,7 @@ from cardprobe.jsontext import Json
 _REWRITTEN = {
     "trailing_comma": "removed trailing commas",
     "comment": "removed comments",
-    "bom": "removed the byte order mark",
-    "encoding": "wrote it in UTF-8",
+    "bom": "wrote it in UTF-8 with no byte order mark",
 }
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]")
 
@@ -38,7 +38,7 @@ class Fixed:
 def fix_card(body: bytes, card_url: str) -> Fixed | None:
     """None if there is no card in these bytes to start from."""
     card = read_card(body, card_url)
-    draft = _first_draft(card)
+    draft = _first_draft(card) if was_read(card) else None
     if draft is None:
         return None
     draft.changes += dict.fromkeys(_REWRITTEN.get(f.cause, "rewrote the JSON") for f in card.faults)

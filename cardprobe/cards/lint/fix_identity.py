@@ -61,7 +61,7 @@ def _fix_name(draft: Draft, card: Card, card_url: str) -> None:
         draft.unknown.append('your domain, with which "name" begins: pass --url')
         return
     display = old if isinstance(old, str) and old.strip() else card.name
-    name = f"{namespace.replace('_', '-')}/{_slug(display or '') or 'mcp'}"
+    name = f"{namespace.replace('_', '-')}/{_slug(display or '') or 'server'}"
     if not display:
         draft.unknown.append(f'the server\'s "name": {name} is made from the domain')
     elif "title" not in draft.document and fits("title", display):
@@ -99,7 +99,7 @@ def _shortened(text: str) -> str:
 
 def _fix_repository(draft: Draft) -> None:
     own = draft.document.get("repository")
-    repository = {"url": own} if isinstance(own, str) else own
+    repository: Any = {"url": own} if isinstance(own, str) else own
     url = dig(repository, "url")
     if isinstance(url, str) and (host := host_of(url.removeprefix("git+"))):
         repaired = {**repository, "source": repository.get("source", _FORGES.get(host, host))}

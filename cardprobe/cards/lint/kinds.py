@@ -50,21 +50,21 @@ INVALID_JSON = _kind(
     _ERROR,
     _JSON,
     "The file is empty or is not JSON.",
-    "Correct the JSON there. Look for a missing comma, quote or bracket just before.",
+    'Correct the JSON there. Look for a missing comma or bracket, or quotes other than plain ".',
 )
 TRAILING_COMMA = _kind(
     "trailing-comma",
     _ERROR,
     _JSON,
     "A comma stands before a closing bracket.",
-    "Remove the comma.",
+    "Remove the comma, and any others like it.",
 )
 COMMENT = _kind(
     "comment",
     _ERROR,
     _JSON,
     "The file holds a comment.",
-    "Remove the comment.",
+    "Remove every comment.",
 )
 BYTE_ORDER_MARK = _kind(
     "byte-order-mark",

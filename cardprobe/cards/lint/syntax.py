@@ -1,10 +1,12 @@
 """Findings about a file that a strict JSON parser would refuse."""
 
+import codecs
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cardprobe.cards.finding import Finding
 from cardprobe.cards.lint import kinds
-from cardprobe.cards.model import Card, JsonFault
+from cardprobe.cards.model import Card, Dialect, JsonFault
 
 _BY_CAUSE = {
     "trailing_comma": (
@@ -21,12 +23,31 @@ _BY_CAUSE = {
 }
 
 
-def syntax_findings(card: Card) -> Iterator[Finding]:
-    return map(_finding, card.faults)
+def syntax_findings(body: bytes, card: Card) -> Iterator[Finding]:
+    for fault in card.faults:
+        # Many parsers forgive the mark of UTF-8. Few read UTF-16 at all.
+        is_wide = fault.cause == "bom" and not body.startswith(codecs.BOM_UTF8)
+        if is_wide:
+            yield _finding(replace(fault, cause="encoding"))
+        elif fault.cause == "syntax" and body.lstrip().startswith(b"```"):
+            message = "This is not valid JSON: it is wrapped in a Markdown code block."
+            yield kinds.INVALID_JSON.finding(message, _place(fault), fix="Remove both ``` lines.")
+        else:
+            yield _finding(fault)
+
+
+def was_read(card: Card) -> bool:
+    """Whether there is anything to judge beyond the syntax."""
+    over_limit = any(fault.cause == "limit" for fault in card.faults)
+    return card.dialect is not Dialect.UNREADABLE and not over_limit
+
+
+def _place(fault: JsonFault) -> str:
+    return f"line {fault.line}, column {fault.column}" if fault.line else kinds.WHOLE_CARD
 
 
 def _finding(fault: JsonFault) -> Finding:
-    where = f"line {fault.line}, column {fault.column}" if fault.line else kinds.WHOLE_CARD
+    where = _place(fault)
     if fault.cause in _BY_CAUSE:
         kind, message = _BY_CAUSE[fault.cause]
         return kind.finding(message, where)
