@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test test-install interop lint format
+.PHONY: install demo test test-install test-browser interop lint format
 
 install: $(READY)
 
@@ -21,6 +21,9 @@ test: $(READY)
 
 test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py
+
+test-browser: $(READY)
+	$(BIN)/python -m pytest -q tests/browser/report_page.py
 
 interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed .interop/node/.installed
 	cp tests/interop/node/*.js .interop/node/

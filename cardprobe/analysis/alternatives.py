@@ -40,7 +40,7 @@ class Alternative:
 
 
 def alternatives(study: Study) -> Iterator[Alternative]:
-    yield Alternative("SPEAKS only", "A lock is not a door", speaks_only(study))
+    yield Alternative("SPEAKS only", "Asking for credentials is not enough", speaks_only(study))
     yield Alternative("First attempts only", "No retry", first_attempts_only(study))
     yield Alternative(
         "One vote per operator",
@@ -67,7 +67,7 @@ def alternatives(study: Study) -> Iterator[Alternative]:
     )
     yield Alternative(
         "Live, unproven gates left out",
-        "Nor are gates that may not guard MCP",
+        "And unknown and skipped too",
         Share(live[Live.DOOR], live[Live.DOOR] + live[Live.NO_DOOR]),
     )
 

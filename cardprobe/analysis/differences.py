@@ -35,7 +35,10 @@ def why_readings_differ(study: Study, domain: str) -> str | None:
     probe = next((probe for probe in probes if probe.url == url), None)
     if probe and url not in card.urls:
         return f"The live reader found an endpoint that the sealed rule misses, and {_did(probe)}."
-    asked = f"The sealed ask met {sealed_met(study.sample.answers[url])}"
+    answer = study.sample.answers[url]
+    if probe and probe.result == Live.UNKNOWN and probe.reason == answer.reason:
+        return f"Both met {sealed_met(answer)}, which only the sealed rule counts as a failure."
+    asked = f"The sealed ask met {sealed_met(answer)}"
     if probe is None:
         return f"{asked}, at a URL that the live reader does not take for the card's endpoint."
     return f"{asked}. The live probe {_did(probe)}."

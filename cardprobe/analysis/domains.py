@@ -69,7 +69,8 @@ def _row(study: Study, domain: str, sample: str, card: StudiedCard) -> DomainRow
     if sealed == Result.OPTED_OUT or (askable and study.opted_out.issuperset(askable)):
         return DomainRow(domain, sample, Result.OPTED_OUT)
     probed = study.probes is not None and domain in study.cards
-    names = [*(_sealed_name(study, url) for url in urls), *(p.server_name for p in probes)]
+    names = [_sealed_name(study, url) for url in urls]
+    names += [probe.server_name for probe in probes if probe.url not in study.opted_out]
     return DomainRow(
         domain,
         sample,

@@ -22,13 +22,16 @@ def scan_stages(study: Study) -> list[Stage]:
         return []
     stages = [Stage("Domains scanned", scanned)]
     if (listed := drawn.get("listed") or 0) > scanned:
-        cause = "outside the sample" if drawn.get("sample") else "not scanned"
+        cause = "outside the sample" if drawn.get("sample") else "repeated or not scanned"
         stages = [
             Stage("Domains listed", listed),
             _stage("Domains scanned", scanned, (listed - scanned, cause)),
         ]
     if scan := study.scan:
-        lost = (scan.absent, "with no card"), (scan.could_not_tell.total(), "could not be told")
+        lost = (
+            (scan.absent, "with no card"),
+            (scan.could_not_tell.total(), "where the scan could not tell"),
+        )
         stages.append(_stage("With a card", scan.found, *lost))
     return stages
 

@@ -46,6 +46,7 @@ _MET = {
     "answer_deferred": "a stream that put off its answer",
     "robots_unavailable": "a robots.txt that could not be read",
     "local_fault": "a fault of the probing machine",
+    "no_ipv6": "a host with only IPv6, which the probing machine lacks",
     "robots": "a robots.txt that disallows the endpoint",
     "private_address": "a private address",
     "template": "a URL template",

@@ -30,7 +30,16 @@ from cardprobe.rule.tally import Answer
 from cardprobe.rule.wording import SharedWording
 from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, read_card_file
 from cardprobe.store.reading_sheet import read_notes
-from cardprobe.store.run import CAPTURES, ENDPOINTS, READING, REPLIES, SEAL, VERDICT, WORDING
+from cardprobe.store.run import (
+    CAPTURES,
+    ENDPOINTS,
+    READING,
+    REPLIES,
+    SCANNED,
+    SEAL,
+    VERDICT,
+    WORDING,
+)
 from cardprobe.store.verify import Difference, Unfinished, verify
 from cardprobe.text import count, printable
 from cardprobe.wire import body_of
@@ -39,7 +48,6 @@ T = TypeVar("T")
 
 WRONG_SHAPE = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
-_SCAN = "cards.jsonl"
 _KEPT_HEADERS = ("content-type", "www-authenticate", "location", "retry-after")
 _KEPT_BYTES = 320
 _KEPT_CHARACTERS = 200
@@ -180,7 +188,7 @@ def _wording(line: Json) -> SharedWording:
 
 def _scan(files: _Files, sealed: Collection[str]) -> Scan | None:
     scan = Scan()
-    for domain, found, line in files.lines(_SCAN, lambda x: (x["domain"], x["found"], x)):
+    for domain, found, line in files.lines(SCANNED, lambda x: (x["domain"], x["found"], x)):
         if found is None:
             scan.could_not_tell[line.get("reason") or "unknown"] += 1
         elif found:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import math
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from cardprobe.rule.estimate import BAR
 from cardprobe.text import count, printable
 
 
@@ -24,6 +26,15 @@ def render_page(template: str, *, style: str, script: str, **context: Any) -> by
     return text.encode(errors="replace")
 
 
+def share_text(share: float) -> str:
+    """With as many decimals as it takes not to be mistaken for none, all or the bar."""
+    for decimals in range(1, 6):
+        rounded = round(share, decimals + 2)
+        if rounded not in (0, BAR, 1) or math.isclose(share, rounded, abs_tol=1e-9):
+            break
+    return f"{share:.{decimals}%}"
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -37,7 +48,7 @@ def _environment() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "number": "{:,}".format,
-        "percent": "{:.1%}".format,
+        "share": share_text,
         "along": "{:.2%}".format,  # an SVG length
         "counted": count,
         "clipped": printable,

@@ -5,6 +5,8 @@
 // Set before the table is parsed, so that the browser never lays out all of its rows.
 document.documentElement.classList.add("has-script");
 
+const MOST_ROWS_PRINTED = 1000;
+
 const byId = (id) => document.getElementById(id);
 
 function element(tag, text = "", className = "") {
@@ -50,6 +52,8 @@ class DomainTable {
     byId("page-size").addEventListener("change", () => this.show(0));
     byId("previous").addEventListener("click", () => this.show(this.page - 1));
     byId("next").addEventListener("click", () => this.show(this.page + 1));
+    addEventListener("beforeprint", () => this.draw(0, MOST_ROWS_PRINTED));
+    addEventListener("afterprint", () => this.show(this.page));
     this.search();
     table.classList.add("paged");
   }
@@ -83,15 +87,19 @@ class DomainTable {
 
   show(page) {
     const size = Number(byId("page-size").value);
-    const [start, total] = [page * size, this.matches.length];
+    this.page = page;
+    this.draw(page * size, size);
+  }
+
+  draw(start, size) {
+    const total = this.matches.length;
     const shown = this.matches.slice(start, start + size);
     for (const row of shown) {
       row.button ??= buttonInPlaceOf(row.node.querySelector("b"), () => this.toggle(row));
       row.button.setAttribute("aria-expanded", Boolean(row.opened));
     }
-    this.page = page;
     this.body.replaceChildren(...shown.flatMap((row) => [row.node, row.opened].filter(Boolean)));
-    byId("previous").disabled = page === 0;
+    byId("previous").disabled = start === 0;
     byId("next").disabled = start + size >= total;
     const [from, to, of] = [start + 1, start + shown.length, total].map((n) => n.toLocaleString("en"));
     byId("shown").textContent = total ? `Rows ${from} to ${to} of ${of}` : "No domain matches.";
