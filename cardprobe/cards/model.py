@@ -81,3 +81,4 @@ class Card:
     endpoints: tuple[Endpoint, ...] = ()
     unusable: tuple[UnusableAddress, ...] = ()
     no_server: NoServer | None = None
+    """Set when a card was read and has no endpoint. None for a catalog, or after a fatal fault."""

@@ -12,7 +12,7 @@ _VARIABLE = re.compile(r"\$?\{\{?\s*+([^{}\s]++)\s*+\}\}?")
 _METHOD = re.compile(r"(?:GET|POST)\s+")
 _SCHEMELESS_HOST = re.compile(r"(?:(?:[\w-]+\.)+[a-z]{2,}|localhost)(?::\d+)?/", re.I)
 _AUTHORITY = re.compile(r"[a-z]+://(?:[^/?#@]*+@)?([^/?#]*)", re.I)
-_UNWRITTEN = re.compile(r"(?:todo|tbd|fixme)\b|<", re.I)
+_UNWRITTEN = re.compile(r"(?:todo|tbd|fixme)(?::|\s|$)|<", re.I)
 _CANNOT_BE_A_HOST = re.compile(r"[<>*…]|\.\.\.|^(?:todo|tbd)(?::|$)|^\[[^:]*\]|^(?:__|\$)", re.I)
 _PLACEHOLDER_HOST = re.compile(
     r"""

@@ -35,6 +35,7 @@ _LEADS_TO = {
     Meaning.SERVER_INFO: Place.CARD,
     Meaning.ENDPOINTS: Place.ENDPOINTS,
 }
+_ADDRESS_KEYS = (Meaning.LINK, Meaning.ENDPOINT, Meaning.MCP)
 _SEVERAL_SERVERS = (Meaning.SERVERS, Meaning.MCP_SERVERS)
 # What an object must say that it speaks to count as a connection. Any API may say "http".
 _MAKES_A_CONNECTION = {
@@ -139,8 +140,8 @@ class _Walk:
                     self._named_servers(value, meaning, scope, (*path, key))
                 elif meaning is not Meaning.ASIDE:
                     self._value(value, key, meaning, scope, (*path, key))
-                elif protocol_named(key) is Speaks.WEBMCP:
-                    self.reasons.add(NoServer.WEBMCP_ONLY)
+                elif (named := protocol_named(key)) in _REASONS:
+                    self.reasons.add(_REASONS[named])
 
     def _named_servers(self, servers: Json, meaning: Meaning, scope: _Scope, path: Path) -> None:
         # The names are the owner's own and mean nothing: a server may be called "docs".
@@ -149,7 +150,9 @@ class _Walk:
 
     def _value(self, value: Any, key: str, meaning: Meaning, scope: _Scope, path: Path) -> None:
         if isinstance(value, str):
-            self._address(value, key, meaning, scope, path)
+            # Most strings are names and numbers, and a large card has very many.
+            if "/" in value or meaning in _ADDRESS_KEYS:
+                self._address(value, key, meaning, scope, path)
         elif isinstance(value, dict):
             enter = self._server if meaning in _SEVERAL_SERVERS else self._object
             enter(_inner_scope(value, key, meaning, scope), path)

@@ -5,6 +5,7 @@ from typing import Any
 
 from cardprobe.cards.model import Dialect
 from cardprobe.jsontext import Json, dig
+from cardprobe.rule.card import MAX_CARD_URLS
 
 _NAME_PATHS = (("name",), ("server_name",), ("serverInfo", "name"))
 _ENTRY_KEYS = ("identifier", "mediaType", "urn")
@@ -58,6 +59,6 @@ def dialect_of(document: Any) -> Dialect:
 
 def name_of(document: Any) -> str | None:
     """Of several cards, the first name."""
-    cards = document if isinstance(document, list) else [document]
+    cards = document[:MAX_CARD_URLS] if isinstance(document, list) else [document]
     names = (dig(card, *path) for card in cards if isinstance(card, dict) for path in _NAME_PATHS)
     return next((name for name in names if isinstance(name, str) and name.strip()), None)

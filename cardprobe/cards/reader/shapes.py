@@ -1,12 +1,12 @@
 """What the look of an address says, whatever key it stands under."""
 
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 MAX_ADDRESS_LENGTH = 8192
 
 
-class Shape(Enum):
+class Shape(StrEnum):
     NO_ADDRESS = auto()
     """Prose, a command, a name, another scheme."""
     NEVER = auto()
@@ -34,7 +34,7 @@ _ADDRESS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_UNWRITTEN = re.compile(r"(?:https?://)?(?:todo|tbd|fixme)\b", re.IGNORECASE)
+_UNWRITTEN = re.compile(r"(?:https?://)?(?:todo|tbd|fixme)(?::|\s|$)", re.IGNORECASE)
 _CODE_HOST = re.compile(
     r"(?:www\.)?(?:github\.com|raw\.githubusercontent\.com"
     r")"

@@ -4,13 +4,13 @@ import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import Any
 
 from cardprobe.jsontext import Json, dig
 
 
-class Speaks(Enum):
+class Speaks(StrEnum):
     STREAMABLE_HTTP = auto()
     SSE = auto()
     HTTP = auto()
@@ -40,7 +40,7 @@ _PROTOCOLS = tuple(
         (r"stream(?:able|ing)?.?http|http.?stream\w*|streamable", Speaks.STREAMABLE_HTTP),
         (r"sse|server.sent.events", Speaks.SSE),
         (r"web.?sockets?|wss?", Speaks.WEBSOCKET),
-        (r"stdio|npm|npx|pip|pypi|uvx|docker", Speaks.STDIO),
+        (r"stdio|packages?|npm|npx|pip|pypi|uvx|docker", Speaks.STDIO),
         (r"none|documentation|docs", Speaks.NOTHING),
         (r"rest|openapi|graphql|grpc|a2a|x402|static|oauth2?", Speaks.FOREIGN),
         (r"https?|json.?rpc", Speaks.HTTP),
@@ -57,7 +57,8 @@ _REST_TOOL_KEYS = frozenset({"endpoint", "method", "path", "url"})
 _STATUS_KEYS = ("status", "state", "availability", "deployment_status")
 _SWITCHES = {"enabled": False, "available": False, "live": False, "disabled": True}
 _BASE_KEYS = ("baseUrl", "base_url", "baseURL")
-_KEYS = frozenset((*_PROTOCOL_KEYS, *_STATUS_KEYS, *_SWITCHES, *_BASE_KEYS, "command"))
+_LIVENESS_KEYS = frozenset((*_STATUS_KEYS, *_SWITCHES))
+_KEYS = frozenset((*_PROTOCOL_KEYS, *_LIVENESS_KEYS, *_BASE_KEYS, "command"))
 _MAX_LABEL_LENGTH = 60
 _MAX_LABELS = 10
 _BASE_URL = re.compile(r"https?://\S{1,2000}")
@@ -80,11 +81,20 @@ def traits_of(holder: Json) -> Traits | None:
         for label in _labels(holder[key])
         if (spoken := protocol_named(label))
     }
+    if Speaks.WEBMCP in speaks and Speaks.WEBMCP in map(
+        protocol_named, _labels(holder.get("type"))
+    ):
+        speaks = {Speaks.WEBMCP}  # an "https" beside it is only how the page is served
     if "command" in holder and speaks.isdisjoint(NETWORK):
         speaks.add(Speaks.STDIO)
-    bases = (holder.get(key) for key in _BASE_KEYS)
-    base = next((url for url in bases if isinstance(url, str) and _BASE_URL.fullmatch(url)), None)
-    return Traits(frozenset(speaks), _is_live(holder), base)
+    return Traits(frozenset(speaks), _is_live(holder), _base_of(holder))
+
+
+def _base_of(holder: Json) -> str | None:
+    for key in _BASE_KEYS:
+        if isinstance(url := holder.get(key), str) and _BASE_URL.fullmatch(url):
+            return url
+    return None
 
 
 def transport_name(speaks: Iterable[Speaks | None]) -> str | None:
@@ -107,11 +117,17 @@ def _protocol_named(label: str) -> Speaks | None:
 
 def _labels(value: Any) -> list[str]:
     items = value[:_MAX_LABELS] if isinstance(value, list) else [value]
-    labels = (dig(item, "type") if isinstance(item, dict) else item for item in items)
+    labels = (_type_of(item) if isinstance(item, dict) else item for item in items)
     return [label for label in labels if isinstance(label, str)]
 
 
+def _type_of(transport: Json) -> Any:
+    return transport.get("type") if _is_live(transport) else "none"
+
+
 def _is_live(holder: Json) -> bool:
+    if _LIVENESS_KEYS.isdisjoint(holder):
+        return True
     if any(holder.get(key) is off for key, off in _SWITCHES.items()):
         return False
     statuses = (holder.get(key) for key in _STATUS_KEYS)

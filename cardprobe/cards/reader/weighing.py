@@ -5,15 +5,15 @@ first two say, the less the third has to.
 """
 
 import re
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, StrEnum, auto
 
-from cardprobe.cards.reader.shapes import Shape, shape_of
+from cardprobe.cards.reader.shapes import MAX_ADDRESS_LENGTH, Shape, shape_of
 from cardprobe.cards.reader.traits import NETWORK, Speaks
 from cardprobe.cards.reader.words import Meaning
 from cardprobe.jsontext import Json
 
 
-class Place(Enum):
+class Place(StrEnum):
     """The kind of object that an address stands in."""
 
     CARD = auto()
@@ -26,7 +26,7 @@ class Place(Enum):
     ELSEWHERE = auto()
 
 
-class Weight(Enum):
+class Weight(StrEnum):
     FIRM = auto()
     LAST_RESORT = auto()
     """A claim only if its server makes no firm one."""
@@ -35,6 +35,7 @@ class Weight(Enum):
 class _Says(IntEnum):
     """How plainly a key, in its place, says "the MCP server is here"."""
 
+    NOTHING = auto()
     FAINTLY = auto()
     IF_IT_LOOKS_SO = auto()
     FAILING_ALL_ELSE = auto()
@@ -81,41 +82,57 @@ _MESSAGE_URL = re.compile(r"/messages?/?(?:\?|$)")
 def weigh(
     address: str, meaning: Meaning, place: Place, speaks: frozenset[Speaks], holder: Json
 ) -> Weight | None:
-    networked = not speaks.isdisjoint(NETWORK)
     shape = shape_of(address)
     if shape is Shape.NO_ADDRESS:
         # Still a claim where nothing else could be meant, so that its owner hears of the slip.
-        meant = networked and meaning in (Meaning.LINK, Meaning.ENDPOINT)
-        return Weight.LAST_RESORT if meant and place is Place.CONNECTION else None
-    if shape is Shape.NEVER:
+        meant = place is Place.CONNECTION and meaning in (Meaning.LINK, Meaning.ENDPOINT)
+        return Weight.LAST_RESORT if meant and speaks & NETWORK else None
+    if shape is Shape.NEVER or (meaning is Meaning.NAMED_LINK and shape is not Shape.MCP):
         return None
-    if meaning is Meaning.NAMED_LINK and shape is not Shape.MCP:
-        return None
-    says = _SAYS[place].get(meaning, _Says.IF_IT_LOOKS_SO)
-    if meaning in (Meaning.MCP, Meaning.MCP_SERVERS):
-        says = _Says.LIKELY
-    elif meaning in _DEPENDENT and not networked and speaks - {Speaks.MCP}:
-        if speaks & {Speaks.WEBMCP, Speaks.NOTHING}:
-            return None
-        says = min(says, _Says.IF_IT_LOOKS_SO if shape is Shape.MCP else _Says.FAINTLY)
-    elif meaning is Meaning.LINK and place in (Place.CARD, Place.SERVER):
-        says = max(says, _link_says(address, shape, networked, holder))
+    says = _key_says(address, shape, meaning, place, speaks, holder)
     for_last_resort, for_firm = _NEEDS[shape]
     if says < for_last_resort:
         return None
-    return Weight.FIRM if says >= for_firm and not _is_aside(address, says) else Weight.LAST_RESORT
+    return Weight.FIRM if says >= for_firm and not _is_part(address, says) else Weight.LAST_RESORT
 
 
-def _link_says(address: str, shape: Shape, networked: bool, holder: Json) -> _Says:
+def _key_says(
+    address: str,
+    shape: Shape,
+    meaning: Meaning,
+    place: Place,
+    speaks: frozenset[Speaks],
+    holder: Json,
+) -> _Says:
+    if meaning in (Meaning.MCP, Meaning.MCP_SERVERS):
+        return _Says.LIKELY
+    says = _SAYS[place].get(meaning, _Says.IF_IT_LOOKS_SO)
+    own_link = meaning is Meaning.LINK and place in (Place.CARD, Place.SERVER)
+    if meaning in _DEPENDENT and speaks.isdisjoint(NETWORK) and speaks - {Speaks.MCP}:
+        if speaks & {Speaks.WEBMCP, Speaks.NOTHING} or (own_link and Speaks.STDIO in speaks):
+            return _Says.NOTHING
+        return min(says, _Says.IF_IT_LOOKS_SO if shape is Shape.MCP else _Says.FAINTLY)
+    if own_link and _stands_for_the_server(address, shape, speaks, holder):
+        return max(says, _Says.FAILING_ALL_ELSE)
+    if says is _Says.FAINTLY and "://" not in address:
+        return _Says.NOTHING  # as likely a folder, or a name such as "dev.shop/mcp"
+    return says
+
+
+def _stands_for_the_server(
+    address: str, shape: Shape, speaks: frozenset[Speaks], holder: Json
+) -> bool:
     """A server's own `url` is its endpoint or its home page, and only its neighbours tell which."""
-    homes = [home for key in _HOME_KEYS if isinstance(home := holder.get(key), str)]
-    if address.rstrip("/") in homes or f"{address}/" in homes or address in homes:
-        return _Says.IF_IT_LOOKS_SO
-    if networked and shape is not Shape.DOCUMENT:
-        return _Says.FAILING_ALL_ELSE
-    return _Says.FAILING_ALL_ELSE if homes and shape is Shape.ORIGIN else _Says.IF_IT_LOOKS_SO
+    homes = [
+        home[:MAX_ADDRESS_LENGTH].rstrip("/")
+        for key in _HOME_KEYS
+        if isinstance(home := holder.get(key), str)
+    ]
+    if address.rstrip("/") in homes or Speaks.STDIO in speaks:
+        return False
+    return bool(speaks & NETWORK or (homes and shape is Shape.ORIGIN))
 
 
-def _is_aside(address: str, says: _Says) -> bool:
+def _is_part(address: str, says: _Says) -> bool:
     """Half of a legacy pair, or a bare path that only repeats part of the real address."""
     return bool(_MESSAGE_URL.search(address)) or (says < _Says.LIKELY and address.startswith("/"))

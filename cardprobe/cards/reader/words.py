@@ -2,13 +2,13 @@
 
 import functools
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _MAX_LENGTH = 80
 
 
-class Meaning(Enum):
+class Meaning(StrEnum):
     ASIDE = auto()
     """About something else, with all that it holds: `repository`, `tools`, `mcp_docs`."""
     UNKNOWN = auto()
@@ -49,7 +49,7 @@ _ASIDE = vocabulary("""
     icon icons logo image contact author authors publisher provider vendor owner maintainer
     maintainers organization license terms privacy legal pricing payment payments billing
     health healthcheck status metrics card cards manifest catalog
-    message messages description note notes comment instructions related
+    name id identifier title message messages description note notes comment instructions related
     webmcp browser graphql rest planned future roadmap upcoming
 """)
 _MCP = vocabulary("mcp sse streamable streamablehttp")
