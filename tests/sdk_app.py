@@ -85,6 +85,22 @@ def locked_server(origin):
     return server
 
 
+def publish_card(server, origin):
+    card = {
+        "$schema": "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
+        "name": f"test.localhost/{server.name}",
+        "version": "1.0.0",
+        "description": "Searches the documents.",
+        "remotes": [{"type": "streamable-http", "url": f"{origin}/mcp"}],
+        "url": f"{origin}/mcp",
+    }
+    headers = {"Access-Control-Allow-Origin": "*", "Cache-Control": "max-age=3600"}
+
+    @server.custom_route("/.well-known/mcp/server-card.json", methods=["GET"])
+    async def server_card(request):
+        return JSONResponse(card, headers=headers, media_type="application/mcp-server-card+json")
+
+
 def build(mode, origin):
     """The ASGI app, and a function that counts its open sessions."""
     server = (
@@ -92,6 +108,8 @@ def build(mode, origin):
     )
     server.add_tool(search)
     server.add_tool(fetch)
+    if mode == "stateful":
+        publish_card(server, origin)
     if mode == "sse":
         app = CountingStreams(server.sse_app())
         return app, lambda: app.open

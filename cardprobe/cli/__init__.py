@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cardprobe import __version__
-from cardprobe.cli import crawl, demo, lint, notice, optout, report, study, verify
+from cardprobe.cli import check, crawl, demo, lint, notice, optout, report, study, verify
 from cardprobe.errors import Exit, InputError
 from cardprobe.terminal import fail
 
@@ -19,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo.demo)
+app.command()(check.check)
 app.command()(study.study)
 app.command(context_settings=crawl.PASS_THROUGH)(crawl.crawl)
 app.command()(report.report)

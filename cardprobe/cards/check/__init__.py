@@ -1,0 +1,1 @@
+"""`cardprobe check` with no I/O: `survey` holds the conversation, and `diagnose` judges it."""

@@ -1,0 +1,59 @@
+"""Findings about a card that was read: what `lint` says of it, and how it is served."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cardprobe.cards.check import kinds
+from cardprobe.cards.check.quoting import Quoter
+from cardprobe.cards.check.survey import SeenCard, Survey
+from cardprobe.cards.fetch import Fetch
+from cardprobe.cards.finding import Finding, Severity
+from cardprobe.cards.lint.kinds import NO_ENDPOINT, WHOLE_CARD
+from cardprobe.text import printable
+
+
+def card_findings(card: SeenCard, seen: Survey, quote: Quoter) -> Iterator[Finding]:
+    url, curl = quote.url(card.url), quote.fetch(card.source)
+    for finding in card.linted.findings:
+        if card.beside_endpoint and finding.id == NO_ENDPOINT.id:
+            finding = replace(finding, severity=Severity.WARNING)  # its place implies the endpoint
+        if len(seen.cards) > 1:
+            where = url if finding.where == WHOLE_CARD else f"{url}, {finding.where}"
+            finding = replace(finding, where=where)
+        yield replace(finding, curl=curl)
+    yield from _content_type(card.source, url, curl)
+    yield from _cors(card.source, url, quote)
+    if not {"cache-control", "etag"} & card.source.reply.headers.keys():
+        message = "The card has no Cache-Control or ETag header, so agents may fetch it often."
+        yield kinds.CACHING.finding(message, url, curl=curl)
+    if card.url.startswith("http:") and not seen.allow_private:
+        message = "The card is served over plain HTTP, where others can change it."
+        yield kinds.CARD_OVER_HTTP.finding(message, url, curl=curl)
+
+
+def _content_type(source: Fetch, url: str, curl: str | None) -> Iterator[Finding]:
+    media_type = printable(source.reply.media_type, 60)
+    if "html" in media_type:
+        message = f"The card is labelled {media_type}, so agents take it for a web page."
+        yield kinds.CARD_SERVED_AS_HTML.finding(message, url, curl=curl)
+    elif not media_type.endswith(("/json", "+json")):
+        label = f"the content type {media_type}" if media_type else "no content type"
+        message = f"The card has {label}, and some agents read only what is labelled as JSON."
+        yield kinds.CONTENT_TYPE.finding(message, url, curl=curl)
+
+
+def _cors(source: Fetch, url: str, quote: Quoter) -> Iterator[Finding]:
+    headers = source.reply.headers
+    if headers.get("access-control-allow-origin", "").strip() == "*":
+        return
+    message = (
+        "The card came without the CORS header that agents in a browser need. cardprobe sends no "
+        "Origin, so it can't see a header that is added only then; the curl line can."
+    )
+    depends_on_origin = "origin" in headers.get("vary", "").lower()
+    yield kinds.CORS.finding(
+        message,
+        url,
+        severity=Severity.NOTE if depends_on_origin else None,
+        curl=quote.fetch(source, "-H", "Origin: https://example.com"),
+    )

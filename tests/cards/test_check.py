@@ -1,0 +1,434 @@
+"""The conversation and the diagnosis, on replies made by hand."""
+
+import json
+import re
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from cardprobe.cards.check import kinds
+from cardprobe.cards.check.advice import ADVICE
+from cardprobe.cards.check.diagnosis import diagnose
+from cardprobe.cards.check.subject import Scope, Subject, read_subject
+from cardprobe.cards.check.survey import MAX_ENDPOINTS, survey
+from cardprobe.cards.discovery import CATALOG_PATH, CLASSIC_PATHS
+from cardprobe.cards.fetch import CARD_MEDIA_TYPE
+from cardprobe.cards.lint.kinds import KINDS as LINT_KINDS
+from cardprobe.cards.lint.schema import SCHEMA_URL
+from cardprobe.cli import check as command
+from cardprobe.cli.check_output import report
+from cardprobe.errors import InputError
+from cardprobe.oneoff import Talked
+from cardprobe.protocol.states import Reason, State
+from cardprobe.wire import Failure
+from tests.harness import ROOT
+from tests.protocol.fakes import (
+    DISCOVER,
+    INITIALIZE,
+    MODERN,
+    NEWEST,
+    NOTIFY,
+    OLDER,
+    ORIGIN,
+    STREAM,
+    TOOLS,
+    URL,
+    discovered,
+    error,
+    failed,
+    http,
+    result,
+    tools,
+)
+
+FIRST, SECOND, THIRD = CLASSIC_PATHS
+RESOURCE = "/.well-known/oauth-protected-resource/mcp"
+ISSUER = "/.well-known/oauth-authorization-server"
+HEADERS = {"content-type": CARD_MEDIA_TYPE, "access-control-allow-origin": "*", "etag": '"1"'}
+PAGE = http(200, "<!doctype html><div id=app>", {"content-type": "text/html"})
+CHALLENGE = http(403, "<title>Just a moment...</title>", {"cf-mitigated": "challenge"})
+LOCK = http(401, headers={"www-authenticate": f'Bearer resource_metadata="{ORIGIN}{RESOURCE}"'})
+GREETING = {
+    "protocolVersion": OLDER,
+    "capabilities": {"tools": {}},
+    "serverInfo": {"name": "shop", "version": "1.0.0"},
+}
+SERVER = {
+    DISCOVER: http(400),
+    INITIALIZE: result(GREETING),
+    NOTIFY: http(202),
+    TOOLS: tools("search"),
+}
+LEGACY = {"GET": http(200, "event: endpoint\ndata: /m\n\n", STREAM), None: http(405)}
+
+
+def remote(url=URL, **fields):
+    return {"type": "streamable-http", "url": url, **fields}
+
+
+def card(url=URL, **fields):
+    identity = {"$schema": SCHEMA_URL, "name": "example.a/shop", "version": "1.0.0"}
+    return identity | {"description": "A shop.", "remotes": [remote(url)], "url": url} | fields
+
+
+def served(document, headers=HEADERS):
+    return http(200, document if isinstance(document, str) else json.dumps(document), headers)
+
+
+def site(document=None, server=SERVER, headers=HEADERS):
+    return {FIRST: served(document or card(), headers), "/mcp": server}
+
+
+def oauth(resource=URL, listed=ORIGIN, issuer=ORIGIN):
+    metadata = {"resource": resource, "authorization_servers": [listed] if listed else []}
+    documents = {RESOURCE: http(200, metadata), ISSUER: http(200, {"issuer": issuer})}
+    return site(server=LOCK) | documents
+
+
+def catalog(*urls):
+    entries = [{"type": CARD_MEDIA_TYPE, "url": url} for url in urls]
+    return http(200, {"specVersion": "1.0", "entries": entries})
+
+
+def moved(to, status=307):
+    return http(status, headers={"location": to})
+
+
+class Checked:
+    """`replies` is by path or URL, with None for the rest; a server is the same by method."""
+
+    def __init__(self, replies, typed, disallowed, capsys):
+        self.asks, self._replies, self._capsys = [], replies, capsys
+        talk, reply = survey(read_subject(typed)), None
+        try:
+            while True:
+                reply = self._answer(talk.send(reply))
+        except StopIteration as done:
+            self.seen = done.value
+        self.findings = diagnose(self.seen, disallowed)
+        self.ids = [finding.id for finding in self.findings]
+        self.line = json.loads(self.run(as_json=True)[1])
+        self.code, self.text = self.run()
+
+    def __getitem__(self, id_):
+        return self.findings[self.ids.index(id_)]
+
+    def run(self, ignored=(), strict=False, as_json=False):
+        code = report(self.seen, self.findings, ignored, strict, as_json)
+        return code, self._capsys.readouterr().out
+
+    def _answer(self, ask):
+        self.asks.append(ask)
+        message = json.loads(ask.body or "{}")
+        reply = self._replies
+        for key in ask.url.removeprefix(ORIGIN), message.get("method", ask.method):
+            if isinstance(reply, dict):
+                reply = reply.get(key, reply.get(None, http(404)))
+        body = reply.body.replace(b'"$ID"', json.dumps(message.get("id")).encode())
+        return replace(reply, body=body)
+
+
+@pytest.fixture
+def check(capsys):
+    return lambda replies, typed="a.example", disallowed=(): Checked(
+        replies, typed, disallowed, capsys
+    )
+
+
+NO_ADDRESS = {key: value for key, value in card().items() if key not in ("url", "remotes")}
+TRAILING_COMMA = json.dumps(card())[:-1] + ",\n}"
+TEMPLATE = remote("https://{tenant}.a.example/mcp", variables={"tenant": {"isRequired": True}})
+MANY = [remote(f"{ORIGIN}/{number}") for number in range(MAX_ENDPOINTS + 2)]
+ELSEWHERE = "https://b.example/mcp"
+
+# The finding, the exit code, words of its cause, words of its fix, and the site.
+FAULTS = [
+    ("html-shell", 1, "HTML shell", "as a JSON file", {None: PAGE}),
+    ("html-shell", 1, "leads to", "answer 404", {"/": PAGE, None: moved("/", 302)}),
+    ("trailing-comma", 1, "trailing comma", "Remove the comma", site(TRAILING_COMMA)),
+    ("invalid-json", 1, "line 2, column 2", "Correct the JSON", site('{"name": "a"\n "url": 1}')),
+    ("no-endpoint", 1, "endpoint", '"remotes"', site(NO_ADDRESS)),
+    ("no-card", 0, "has no card", "only if you run", {}),
+    ("not-a-card", 0, "not a card", "answer 404", {None: http(200, {"error": "not found"})}),
+    ("card-missing", 1, "HTTP 404", "correct the address", {CATALOG_PATH: catalog("/gone")}),
+    (
+        "card-served-as-html",
+        1,
+        "text/html",
+        CARD_MEDIA_TYPE,
+        site(headers=HEADERS | {"content-type": "text/html"}),
+    ),
+    ("content-type", 0, "no content type", CARD_MEDIA_TYPE, site(headers={})),
+    ("cors", 0, "sends no Origin", "Allow-Origin: *", site(headers={"content-type": "a/json"})),
+    (
+        "card-over-http",
+        0,
+        "plain HTTP",
+        "HTTPS",
+        site() | {FIRST: moved("http://a.example/c"), "http://a.example/c": served(card())},
+    ),
+    ("card-behind-login", 3, "login", "without signing in", {None: http(401)}),
+    ("card-unreachable", 3, "does not resolve", "DNS record", {None: failed(Failure.DNS)}),
+    ("card-unreachable", 3, "redirects more", "loop", {None: moved("/again")}),
+    ("bot-challenge", 3, "bot challenge", "Exempt this path", {None: CHALLENGE}),
+    ("bot-challenge", 3, "bot challenge", "Exempt this path", site(server=CHALLENGE)),
+    ("forbidden", 3, "User-Agent filter", "in your browser", {None: http(403)}),
+    ("opted-out", 3, "opted out", "robots.txt", {None: failed(Failure.OPTED_OUT)}),
+    (
+        "private-address",
+        3,
+        "private",
+        "CARDPROBE_ALLOW_PRIVATE",
+        {None: failed(Failure.PRIVATE_ADDRESS)},
+    ),
+    ("endpoint-down", 1, "no connection", "Start the server", site(server=failed(Failure.CONNECT))),
+    ("endpoint-down", 1, "HTTP 502", "behind its proxy", site(server=http(502))),
+    ("endpoint-not-mcp", 1, "nothing at that path", "exact URL", site(server=http(404))),
+    ("endpoint-broken", 1, "own host name", "allowed hosts", site(server=http(421))),
+    ("endpoint-broken", 1, '"no room"', "server's log", site(server=error(-1, "no room"))),
+    ("endpoint-unknown", 3, "too many requests", "later", site(server=http(429))),
+    ("endpoint-unknown", 3, "only an IPv6", "IPv4", site(server=failed(Failure.NO_IPV6))),
+    (
+        "endpoint-moved",
+        0,
+        "which works",
+        f"{URL}/",
+        site(server=moved("/mcp/")) | {"/mcp/": SERVER},
+    ),
+    (
+        "endpoint-moved",
+        0,
+        "POST into a GET",
+        ELSEWHERE,
+        site(server=moved(ELSEWHERE, 301)) | {ELSEWHERE: SERVER},
+    ),
+    ("endpoint-moved", 1, "does not work", "final address", site(server=moved("/gone"))),
+    ("endpoint-moved", 1, "redirects again", "final address", site(server=moved("/mcp"))),
+    ("endpoint-moved", 1, "without saying where", "final address", site(server=http(302))),
+    ("legacy-sse", 0, "deprecated", "Streamable HTTP", site(server=LEGACY)),
+    ("tools-list-failed", 0, "failed", "tools/list", site(server=SERVER | {TOOLS: http(500)})),
+    ("unproven-gate", 0, "staging password", "OAuth metadata", site(server=http(401))),
+    ("oauth-resource", 0, "HTTP 404", '"resource"', site(server=LOCK)),
+    ("oauth-resource", 0, f"is for {ELSEWHERE}", "exact URL", oauth(resource=ELSEWHERE)),
+    ("oauth-resource", 0, "lists no", "authorization_servers", oauth(listed=None)),
+    ("oauth-server", 0, "final slash", f'exactly "{ORIGIN}/"', oauth(issuer=f"{ORIGIN}/")),
+    ("oauth-server", 0, "has no OAuth metadata", "issuer URL", oauth(listed="https://b.example")),
+    ("oauth-server", 0, "is not a URL", "issuer URL", oauth(listed="login")),
+    (
+        "version-mismatch",
+        0,
+        '"2.0.0", but the server says "1.0.0"',
+        "agree",
+        site(card(version="2.0.0")),
+    ),
+    (
+        "transport-mismatch",
+        0,
+        '"sse"',
+        '"streamable-http"',
+        site(card(remotes=[remote(type="sse")])),
+    ),
+    (
+        "revision-mismatch",
+        0,
+        f"newest is {OLDER}",
+        "Remove that revision",
+        site(card(remotes=[remote(supportedProtocolVersions=[MODERN, OLDER])])),
+    ),
+    ("tools-mismatch", 0, '"buy"', "list of tools", site(card(tools=["search", {"name": "buy"}]))),
+    ("auth-mismatch", 0, "is required", "lock", site(card(authentication={"required": True}))),
+    ("auth-mismatch", 0, "asks for it", "lock", oauth() | site(card(auth={"type": "none"}), LOCK)),
+    ("nothing-to-probe", 3, "no address", "Fill in", site(NO_ADDRESS | {"remotes": [TEMPLATE]})),
+    (
+        "too-many-endpoints",
+        3,
+        "leaves 2 endpoints",
+        "each of the others",
+        {FIRST: served(NO_ADDRESS | {"remotes": MANY}), None: SERVER},
+    ),
+]
+NOTES = [
+    ("caching", site(headers={k: v for k, v in HEADERS.items() if k != "etag"})),
+    ("cors", site(headers={"content-type": "application/json", "vary": "Origin"})),
+    ("name-mismatch", site(card(name="example.a/other"))),
+    ("tools-unlisted", site(card(tools=["search"]), SERVER | {TOOLS: tools("search", "buy")})),
+    ("oauth-unchecked", oauth() | {ISSUER: http(429)}),
+    ("html-shell", {SECOND: served(card()), "/mcp": SERVER, None: PAGE}),
+    ("no-card", {"/": SERVER}),
+]
+SEP_1649 = {"version": "1.0", "transport": {"type": "streamable-http", "endpoint": "/mcp"}}
+NO_CONTRADICTION = {
+    "a format's version": site(SEP_1649 | {"serverInfo": {"name": "shop"}}),
+    "a v before the version": site(card(version="v1.0.0")),
+    "older revisions": site(
+        card(remotes=[remote(supportedProtocolVersions=[MODERN, NEWEST])]),
+        SERVER | {DISCOVER: discovered(MODERN)},
+    ),
+    "dynamic tools": site(card(tools=["dynamic"])),
+    "a list cut off": site(card(tools=["buy"]), SERVER | {TOOLS: tools("search", nextCursor="")}),
+    "an optional scheme": site(card(authentication={"type": "api_key"})),
+    "tools on two servers": site(card(tools=["search", "buy"], remotes=[remote(), MANY[0]]))
+    | {"/0": SERVER | {TOOLS: tools("buy")}},
+}
+
+
+@pytest.mark.parametrize(
+    ("id_", "code", "cause", "fix", "replies"), FAULTS, ids=[f[0] for f in FAULTS]
+)
+def test_the_cause_and_the_fix_come_in_the_first_ten_lines(check, id_, code, cause, fix, replies):
+    checked = check(replies)
+    top = "\n".join(checked.text.splitlines()[:10])
+    assert checked.code == code
+    assert cause in top
+    assert fix in checked[id_].fix
+    assert f"[{id_}]\n    fix: {checked[id_].fix}" in top
+    not_sent = ("opted-out", "private-address", "nothing-to-probe", "too-many-endpoints")
+    assert id_ in not_sent or checked[id_].curl.startswith("curl ")
+    assert code or checked.run(strict=True)[0] == 1
+
+
+@pytest.mark.parametrize(("id_", "replies"), NOTES, ids=[note[0] for note in NOTES])
+def test_a_note_fails_nothing(check, id_, replies):
+    checked = check(replies)
+    assert checked[id_].severity == "note"
+    assert checked.run(strict=True)[0] == 0
+    assert checked.text.startswith("An agent can connect")
+
+
+@pytest.mark.parametrize("replies", NO_CONTRADICTION.values(), ids=NO_CONTRADICTION)
+def test_what_proves_nothing_is_no_contradiction(check, replies):
+    checked = check(replies)
+    assert checked.line["endpoints"][0]["state"] == "open"
+    assert [id_ for id_ in checked.ids if id_.endswith("mismatch")] == []
+
+
+@pytest.mark.parametrize(
+    ("replies", "result_", "start"),
+    [
+        (site(), "ok", f"An agent can connect to {URL}. (no findings)"),
+        (oauth(), "ok", f"An agent can connect to {URL}, if it signs in. (no findings)"),
+        (oauth(issuer="x"), "ok", f"An agent can reach {URL}, but may not be able to sign in."),
+        (site(server=http(401)), "ok", "An agent meets a lock"),
+        (site(card(remotes=[remote(), MANY[0]])), "failed", "An agent can reach 1 of the 2"),
+        (site(TRAILING_COMMA), "failed", "An agent can't connect through a faulty card"),
+        ({None: PAGE}, "failed", "An agent can't connect. (1 error)"),
+        ({None: CHALLENGE}, "could_not_tell", "Could not tell"),
+        ({}, "no_card", "An agent finds no MCP server here. That is fine unless you run one."),
+    ],
+)
+def test_the_first_line_is_the_answer(check, replies, result_, start):
+    checked = check(replies)
+    assert checked.text.startswith(start)
+    assert checked.line["result"] == result_
+
+
+def test_ignoring_changes_the_exit_code_and_not_the_answer(check):
+    code, text = check({None: PAGE}).run(ignored={"html-shell"})
+    assert (code, text) == (0, "An agent can't connect. (no findings; 1 ignored)\n")
+
+
+def test_strict_leaves_could_not_tell_as_it_is(check):
+    assert check({None: CHALLENGE}).run(strict=True)[0] == 3
+
+
+def test_an_endpoint_url_is_all_that_is_asked(check):
+    checked = check(site(), URL)
+    assert ({ask.url for ask in checked.asks}, checked.code) == ({URL}, 0)
+
+
+def test_a_card_url_is_checked_as_a_card(check):
+    replies = {"/c.json": served(card()), "/mcp": SERVER}
+    assert check(replies, "a.example/c.json").line["endpoints"][0]["state"] == "open"
+    missing = check(replies, "a.example/other.json")
+    assert (missing.ids, missing.code) == (["card-missing"], 1)
+    assert check({THIRD: SERVER}, ORIGIN + THIRD).findings == []
+
+
+def test_the_card_beside_the_endpoint_is_checked_too(check):
+    checked = check(site() | {"/mcp/server-card": served(card(version="0.9.0"))})
+    assert [each["url"] for each in checked.line["cards"]] == [ORIGIN + FIRST, f"{URL}/server-card"]
+    assert checked.ids == ["version-mismatch"]
+    assert check(site() | {"/mcp/server-card": http(200, {"name": "a", "ok": 1})}).findings == []
+
+
+def test_a_catalog_with_broken_json_is_an_error(check):
+    broken = replace(catalog("/c"), body=catalog("/c").body[:-1] + b",}")
+    checked = check({CATALOG_PATH: broken, "/c": served(card()), "/mcp": SERVER})
+    assert (checked.ids, checked.code) == (["trailing-comma"], 1)
+
+
+def test_a_rule_for_every_robot_is_reported_where_there_is_something_to_find(check):
+    checked = check(site(), disallowed=[URL, URL, f"{URL}/server-card"])
+    assert (checked.ids, checked.code) == (["robots-disallow"], 0)
+
+
+def test_a_check_that_was_stopped_does_not_pass(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr("cardprobe.oneoff.talk_once", lambda *_: Talked(stopped="offline"))
+    with pytest.raises(command.typer.Exit) as stop:
+        command.check("a.example", ignore=["stopped"], db=tmp_path / "ledger")
+    assert stop.value.exit_code == 3
+    assert "The check stopped: offline. [stopped]" in capsys.readouterr().out
+
+
+def test_no_secret_is_printed(check):
+    url = "https://me:hunter2@a.example/mcp?api_key=s3cr3tvalue"
+    greeting = result(GREETING, headers={"mcp-session-id": "s3ssion"})
+    server = SERVER | {INITIALIZE: greeting, NOTIFY: http(400)}
+    for typed in "a.example", url:
+        checked = check({FIRST: served(card(url)), None: server}, typed)
+        assert "endpoint-broken" in checked.ids
+        assert not re.search("hunter2|s3cr3t|s3ssion", checked.text + json.dumps(checked.line))
+
+
+def test_strangers_text_stays_text(check):
+    url = f"{ORIGIN}/a';$(b)`c`[1-9]"
+    checked = check({FIRST: served(card(url)), None: error(-1, "\x1b[2J\nforged")})
+    assert shlex.split(checked["endpoint-broken"].curl)[-1] == url
+    assert all(line.isprintable() for line in checked.text.splitlines())
+    assert "\nforged" not in checked.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "scope", "url"),
+    [
+        (" A.Example. ", Scope.SITE, ORIGIN),
+        ("HTTPS://a.example/", Scope.SITE, ORIGIN),
+        ("localhost:8443", Scope.SITE, "https://localhost:8443"),
+        ("http://localhost:8000", Scope.SITE, "http://localhost:8000"),
+        (f"a.example{CATALOG_PATH}", Scope.SITE, ORIGIN),
+        ("a.example/mcp", Scope.ENDPOINT, URL),
+        (f"{URL}/server-card", Scope.CARD, f"{URL}/server-card"),
+        (ORIGIN + THIRD, Scope.CARD, ORIGIN + THIRD),
+    ],
+)
+def test_what_was_typed(typed, scope, url):
+    assert read_subject(typed) == Subject(scope, url)
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "a b", "ftp://a.example", "card.json", "./card.json", "a.example/{id}"]
+)
+def test_what_is_no_domain_or_url_is_refused(typed):
+    with pytest.raises(InputError):
+        read_subject(typed)
+
+
+def test_every_way_to_fail_has_advice():
+    failing = {r for r in Reason if r.state not in (State.OPEN, State.GATED, State.MOVED)}
+    assert {*failing, *Failure} <= ADVICE.keys()
+
+
+def test_every_finding_is_tested_and_has_its_own_id():
+    tested = {case[0] for case in (*FAULTS, *NOTES)} | {"robots-disallow", "stopped"}
+    assert tested - LINT_KINDS.keys() == kinds.KINDS.keys()
+
+
+def test_the_manual_lists_every_finding():
+    rows = re.findall(
+        r"^\| `([a-z-]+)` \| (.*?) \| (.*) \|$", (ROOT / "docs/check.md").read_text(), re.M
+    )
+    assert rows == [
+        (kind.id, "could not tell" if kind.id in kinds.DOUBTS else kind.severity, kind.meaning)
+        for kind in kinds.KINDS.values()
+    ]
