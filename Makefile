@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test test-install test-browser interop lint format
+.PHONY: bench bench-scale bench-load install demo test test-install test-browser interop lint format
 
 install: $(READY)
 
@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/cardprobe demo
 
 test: $(READY)
-	$(BIN)/python -m pytest -q -n 3
+	$(BIN)/python -m pytest -q -n 4
 
 test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py
@@ -39,6 +39,15 @@ interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed 
 	cp $^ $(@D)
 	cd $(@D) && npm ci
 	touch $@
+
+bench: $(READY)
+	$(BIN)/python tests/bench/race.py $(ARGS)
+
+bench-scale: $(READY)
+	$(BIN)/python tests/bench/scale.py $(ARGS)
+
+bench-load: $(READY)
+	$(BIN)/python tests/bench/load.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

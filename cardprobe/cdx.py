@@ -6,10 +6,6 @@ no timeout, and takes a 429 for "no capture".
 
 from dataclasses import dataclass
 
-from waybackpy import WaybackMachineCDXServerAPI
-from waybackpy.cdx_snapshot import CDXSnapshot
-from waybackpy.cdx_utils import full_url
-
 from cardprobe.jsontext import Json, parse_json
 from cardprobe.rule.archive import Unknown
 from cardprobe.wire import Ask, Reply
@@ -29,6 +25,10 @@ class Lookup:
 
 
 def first_capture_query(endpoint: str, url: str, *, non_html: bool, timeout: float) -> Ask:
+    # Scrapy imports every spider for any crawl, and waybackpy is slow to import.
+    from waybackpy import WaybackMachineCDXServerAPI
+    from waybackpy.cdx_utils import full_url
+
     query = WaybackMachineCDXServerAPI(
         url.replace("*", "%2A"),  # a star would widen the match
         filters=["statuscode:200", *([f"!mimetype:{HTML}"] if non_html else [])],
@@ -67,6 +67,8 @@ def pause_after(reply: Reply, tries: int, delay: float) -> float:
 
 
 def _first_row(body: bytes) -> Json | None:
+    from waybackpy.cdx_snapshot import CDXSnapshot
+
     table = parse_json(body.decode("utf-8-sig"))
     if not isinstance(table, list) or (table and "timestamp" not in table[0]):
         raise ValueError("not a CDX table")

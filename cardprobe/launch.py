@@ -1,6 +1,7 @@
 """Runs crawls in turn in this process, with exit codes and a Ctrl-C that loses nothing."""
 
 import asyncio
+import gc
 import os
 import signal
 from collections.abc import Awaitable, Callable, Mapping
@@ -49,6 +50,9 @@ class Launcher:
         reactor.callLater(0, lambda: tasks.append(loop.create_task(then_stop())))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self._on_signal(loop))
+        # Most objects live for one request. Without this the collector rescans every import.
+        gc.freeze()
+        gc.set_threshold(20_000)
         self._process.start(stop_after_crawl=False, install_signal_handlers=False)
         return tasks[0].result()
 

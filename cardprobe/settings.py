@@ -6,13 +6,14 @@ spider middlewares is used. The settings that an operator may change are in conf
 can be set here too, by the names in docs/settings.md.
 """
 
-from scrapy.settings import default_settings
+import sys
 
 BOT_NAME = "cardprobe"
 SPIDER_MODULES = ["cardprobe.spiders"]
 COMMANDS_MODULE = "cardprobe.commands"
 
 TWISTED_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
+ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
 DOWNLOADER = "cardprobe.net.handler.SlotlessDownloader"
 DOWNLOAD_HANDLERS = {
     "http": "cardprobe.net.handler.CurlDownloadHandler",
@@ -20,8 +21,13 @@ DOWNLOAD_HANDLERS = {
     **dict.fromkeys(("data", "file", "ftp", "s3")),
 }
 
-DOWNLOADER_MIDDLEWARES_BASE = dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWARES_BASE)
-SPIDER_MIDDLEWARES_BASE = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
+DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
+SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
+EXTENSIONS_BASE = {
+    "scrapy.extensions.logcount.LogCount": 0,
+    "scrapy.extensions.closespider.CloseSpider": 0,
+    "scrapy.extensions.feedexport.FeedExporter": 0,
+}
 DOWNLOADER_MIDDLEWARES = {
     "cardprobe.middlewares.own_faults.OwnFaults": 100,
     "cardprobe.middlewares.optout.OptOut": 200,
@@ -31,7 +37,7 @@ DOWNLOADER_MIDDLEWARES = {
     "cardprobe.middlewares.optout.LateOptOut": 600,
 }
 
-# Both would listen on a port and run whatever Python they are sent.
+# Both would listen on a port and run whatever Python they are sent. Neither is even loaded.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
@@ -45,4 +51,4 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 
 FEED_EXPORTERS = {"csv": "cardprobe.feeds.InertCsvExporter"}
 LOG_LEVEL = "WARNING"
-LOGSTATS_INTERVAL = 0
+LOG_FORMATTER = "cardprobe.logs.TerseLogFormatter"

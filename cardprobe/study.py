@@ -1,6 +1,7 @@
 """A whole study, stage by stage. Every stage resumes, so the whole does."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from cardprobe.config import Config
 from cardprobe.errors import Exit, InputError
 from cardprobe.launch import Launcher
 from cardprobe.rule.wording import SharedWording
+from cardprobe.shards.pool import Pool
 from cardprobe.store.run import VERDICT, WORDING
 from cardprobe.summary import print_verdict
 from cardprobe.terminal import warn
@@ -29,6 +31,8 @@ class Plan:
     cards_b: Path | None = None
     archive: bool = True
     as_json: bool = False
+    workers: int | None = None
+    scrapyd: Sequence[str] = ()
 
     @property
     def starts_from_cards(self) -> bool:
@@ -43,18 +47,21 @@ async def run_study(launcher: Launcher, config: Config, plan: Plan) -> Exit:
         return code == Exit.DONE
 
     _check(plan)
+    # The Archive is one site with one rate limit, so its stage is never spread.
+    spread = (plan.workers or 1) > 1 or plan.scrapyd
+    pool = Pool(plan.workers, plan.scrapyd, plan.folder) if spread else None
     cards = plan.source if plan.starts_from_cards else None
     listed = {"domains": plan.source, "sample": plan.sample, "seed": plan.seed}
-    if cards is None and not await stage("cards", "Finding cards", **listed):
+    if cards is None and not await stage("cards", "Finding cards", delegate=pool, **listed):
         return Exit.COULD_NOT_TELL
     frame = {"cards": cards, "cards_b": plan.cards_b, "valid_only": plan.valid_only}
-    whole = await stage("initialize", "The sealed study", **frame)
+    whole = await stage("initialize", "The sealed study", delegate=pool, **frame)
     if whole and plan.archive:
         archived = await stage("cdx", "First captures in the Internet Archive")
         if not (archived or launcher.interrupted):
             warn("the report goes without the Archive's dates; they can't move the verdict")
     # Only now, so that the live probe can't disturb the sealed asks.
-    whole = whole and await stage("status", "The live reading")
+    whole = whole and await stage("status", "The live reading", delegate=pool)
     if (plan.folder / VERDICT).exists() and not launcher.interrupted:
         _show(plan)
     return Exit.DONE if whole else Exit.COULD_NOT_TELL

@@ -99,8 +99,8 @@ class Cli:
 
     def __init__(self, bed, folder):
         self.bed, self.folder, self.run_folder = bed, folder, folder / "run"
-        kept = ("CARDPROBE_", "SCRAPY_")
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(kept)}
+        dropped = ("CARDPROBE_", "SCRAPY_", "PYTHONDONTWRITEBYTECODE")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
         self.env = {k: v for k, v in inherited.items() if not k.lower().endswith("_proxy")}
         self.env |= QUICK | bed.settings | {"CARDPROBE_DNS_SERVERS": bed.dns.address}
         self.env["CARDPROBE_DB"] = str(folder / "ledger.sqlite")

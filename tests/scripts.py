@@ -42,3 +42,7 @@ def serves(path, body, **route):
 
 def robots(text, **route):
     return serves("/robots.txt", text, **route)
+
+
+def most_at_once(requests):
+    return max(sum(other.at <= seen.at < other.ended for other in requests) for seen in requests)

@@ -21,6 +21,13 @@ def study(
         Path | None, typer.Option(metavar="PATH", help="Saved cards for sample B.")
     ] = None,
     archive: Annotated[bool, typer.Option(help="Ask the Internet Archive.")] = True,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Spread each stage over N processes.")
+    ] = None,
+    scrapyd: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Use this Scrapyd node; may be repeated."),
+    ] = None,
     as_json: JsonFlag = False,
     db: DbOption = None,
     settings: SettingsOption = None,
@@ -31,6 +38,8 @@ def study(
 
     given = given_settings(settings, db)
     config = configure(given)
-    plan = Plan(path, run, sample, seed, valid_only, cards_b, archive, as_json)
+    plan = Plan(
+        path, run, sample, seed, valid_only, cards_b, archive, as_json, workers, scrapyd or ()
+    )
     launcher = Launcher(project_settings(given, in_study=True))
     raise typer.Exit(launcher.run(partial(run_study, launcher, config, plan)))

@@ -6,6 +6,7 @@ from pathlib import Path
 from cardprobe import __version__
 from cardprobe.errors import InputError
 from cardprobe.rule import archive, request
+from cardprobe.wire import MAX_AT_ONE_ADDRESS
 
 MAX_HOSTS_WITHOUT_CONTACT = 100
 
@@ -15,7 +16,7 @@ class Config:
     download_timeout: float = request.TIMEOUT_SECONDS
     download_maxsize: int = request.MAX_BODY_BYTES
     dns_timeout: float = 20
-    concurrent_requests: int = 128
+    concurrent_requests: int = 256
     contact: str | None = None
     control_url: str | None = None
     offline_seconds: float | None = None
@@ -34,6 +35,8 @@ class Config:
     cdx_delay: float = 2.5
     cdx_timeout: float = 60
     archive_cutoff: str = archive.CUTOFF
+    address_cap: int = MAX_AT_ONE_ADDRESS
+    """Not a setting. A worker gets its share of it."""
 
     @property
     def user_agent(self) -> str:

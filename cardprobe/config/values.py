@@ -4,7 +4,6 @@ import codecs
 import ipaddress
 import math
 import re
-import ssl
 from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -116,6 +115,8 @@ def existing_file(text: str) -> Path:
 
 
 def trust_store(text: str) -> Path:
+    import ssl  # slow to import, and `lint` must start fast
+
     path = existing_file(text)
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)

@@ -35,6 +35,7 @@ class OwnFaults(NetworkMiddleware):
         reply = response.reply
         if reply.failure == Failure.LOCAL_FAULT:
             fault = reply.detail
+            self.network.governor.ran_short()
         elif await self._spoiled_by_outage(request, reply):
             fault = "the network kept dropping, or the process kept stalling"
             self.crawler.signals.send_catch_log(ask_discounted)
@@ -71,7 +72,8 @@ class OwnFaults(NetworkMiddleware):
 
     def _start_watching(self) -> None:
         loop = asyncio.get_event_loop()
-        watchers = self.network.uplink.watch(), self.network.pulse.beat()
+        network = self.network
+        watchers = network.uplink.watch(), network.pulse.beat(network.governor.lagged)
         self._watchers = [loop.create_task(watcher) for watcher in watchers]
         for watcher in self._watchers:
             watcher.add_done_callback(self._watcher_ended)

@@ -4,7 +4,6 @@ Due times live in the journal and nowhere else. So a waiting URL holds no downlo
 memory, and a run that was killed during the wait goes on with the same due times.
 """
 
-import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any, Self, cast
@@ -13,9 +12,6 @@ from scrapy.crawler import Crawler
 
 from cardprobe.net.flow import Halted
 from cardprobe.spiders.initialize import InitializeSpider
-
-# Timers stand still while a laptop sleeps, so the wall clock is read again this often.
-_LONGEST_SLEEP = 5.0
 
 
 class DelayedRetry:
@@ -33,13 +29,9 @@ class DelayedRetry:
         with suppress(Halted):
             await self._flow.drained()
             for number, pending in enumerate(self._spider.asks.second_asks()):
-                await self._wait_until(pending.due)
+                self._spider.waiting_until = pending.due
+                await self._flow.sleep_until(pending.due)
                 if number == 0:
                     await self._spider.network.uplink.until_up(check=True)
                 await self._flow.admit()
                 yield self._spider.request_for(pending)
-
-    async def _wait_until(self, due: float) -> None:
-        self._spider.waiting_until = due
-        while (left := due - time.time()) > 0:
-            await self._flow.sleep(min(left, _LONGEST_SLEEP))

@@ -6,12 +6,15 @@ goes through this class, so that `halt` can end them all.
 """
 
 import asyncio
+import time
 from collections import deque
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 MAX_PARKED = 2000
+
+_LONGEST_SLEEP = 5.0
 
 
 class Halted(Exception):
@@ -42,6 +45,11 @@ class Flow:
         if self.jobs == 0 and self._emptied:
             settle(self._emptied, None)
 
+    def resize(self, slots: int) -> None:
+        """Jobs under way keep their slots."""
+        self.slots = slots
+        self._hand_out_slots()
+
     async def drained(self) -> None:
         self._emptied = new_future()
         if self.jobs == 0:
@@ -67,6 +75,11 @@ class Flow:
             await (self.park if parked else self.wait)(alarm)
         finally:
             timer.cancel()
+
+    async def sleep_until(self, moment: float) -> None:
+        """By the wall clock, read again often, since timers stand still while a laptop sleeps."""
+        while (left := moment - time.time()) > 0:
+            await self.sleep(min(left, _LONGEST_SLEEP))
 
     async def wait(self, future: asyncio.Future[T]) -> T:
         if self.halted:

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 
 from cardprobe.config import Config
 from cardprobe.errors import InputError
-from cardprobe.net.capacity import slots_within_file_limit
+from cardprobe.net.capacity import Governor, slots_within_file_limit
 from cardprobe.net.client import Client
 from cardprobe.net.flow import Flow
 from cardprobe.net.pacer import Pacer
@@ -36,8 +36,9 @@ class Network:
         self.optouts = OptOuts(config, afresh=self.one_off)
         self.client = Client(config)
         self.flow = Flow(slots_within_file_limit(config.concurrent_requests))
+        self.governor = Governor(self.flow, config.download_timeout)
         self.pulse = Pulse()
-        self.pacer = Pacer(self.flow, config.host_delay)
+        self.pacer = Pacer(self.flow, config.host_delay, config.address_cap)
         self.uplink = Uplink(config, self.client, self.flow, self.optouts.leaves_host_open)
 
     def remember_answer(self, url: str) -> None:

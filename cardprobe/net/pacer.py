@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 
 from cardprobe.net.flow import Flow, new_future, settle
 from cardprobe.net.visit import Visit
-from cardprobe.wire import MAX_AT_ONE_ADDRESS
 
 
 @dataclass(slots=True)
@@ -22,9 +21,9 @@ class _Turns:
 
 
 class Pacer:
-    def __init__(self, flow: Flow, delay: float) -> None:
+    def __init__(self, flow: Flow, delay: float, address_cap: int) -> None:
         self._flow = flow
-        self._delay = delay
+        self._delay, self._address_cap = delay, address_cap
         self._hosts: dict[str, _Turns] = {}
         self._addresses: dict[str, _Turns] = {}
         self._away_until: dict[str, float] = {}
@@ -46,7 +45,7 @@ class Pacer:
         """Any of them may be the one used. Taking them in order rules out a deadlock."""
         if not visit.addresses:
             for address in sorted(addresses):
-                await self._take(self._addresses, address, MAX_AT_ONE_ADDRESS, visit)
+                await self._take(self._addresses, address, self._address_cap, visit)
                 visit.addresses = (*visit.addresses, address)
 
     def leave(self, visit: Visit) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 
 _BEAT = 0.05
 _SHORTEST_STALL = 0.5
@@ -13,10 +14,12 @@ class Pulse:
         self._beat_at = time.monotonic(), time.time()
         self._stalls: deque[tuple[float, float]] = deque(maxlen=256)
 
-    async def beat(self) -> None:
+    async def beat(self, on_lag: Callable[[float], None]) -> None:
         self._beat_at = time.monotonic(), time.time()
         while True:
+            before = time.monotonic()
             await asyncio.sleep(_BEAT)
+            on_lag(time.monotonic() - before - _BEAT)
             self._measure()
 
     def longest_stall(self, since: float) -> float:

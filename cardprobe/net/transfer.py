@@ -87,8 +87,10 @@ class Transfer:
         if self._route.visit:
             setopt(pycurl.SHARE, self._route.visit.connections)
         else:
+            setopt(pycurl.SHARE, private_cache(pycurl.LOCK_DATA_DNS))
             setopt(pycurl.FRESH_CONNECT, True)
             setopt(pycurl.FORBID_REUSE, True)
+        setopt(pycurl.SSL_SESSIONID_CACHE, False)  # a resumed session would skip the certificate
         # With a file and no folder, libcurl parses the trust store once instead of every time.
         setopt(pycurl.CAINFO, trust_store.encode())
         self._curl.unsetopt(pycurl.CAPATH)
@@ -106,8 +108,6 @@ class Transfer:
             self._pin_addresses()
 
     def _pin_addresses(self) -> None:
-        if not self._route.visit:
-            self._curl.setopt(pycurl.SHARE, private_cache(pycurl.LOCK_DATA_DNS))
         target = self._route.target
         listed = ",".join(f"[{a}]" if ":" in a else a for a in self._route.addresses)
         self._curl.setopt(pycurl.RESOLVE, [f"{target.host}:{target.port}:{listed}"])
@@ -131,15 +131,15 @@ class Transfer:
         setopt(pycurl.HEADERFUNCTION, self._take_header)
         setopt(pycurl.WRITEFUNCTION, self._take_body)
 
-    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
+    def _open_socket(self, _purpose: int, address: Any) -> socket.SocketType | int:
         """The guard's last word: this is the address that libcurl is about to use."""
         if self._route.guarded and not is_public(address.addr[0]):
             self._socket_refusal = Failure.PRIVATE_ADDRESS, f"{address.addr[0]} is not public"
             return pycurl.SOCKET_BAD
         try:
-            opened = socket.socket(address.family, address.socktype, address.protocol)
+            opened = socket.SocketType(address.family, address.socktype, address.protocol)
             # pycurl takes a duplicate, and a failure there would read as a refused connection.
-            opened.dup().close()
+            socket.close(socket.dup(opened.fileno()))
         except OSError as error:
             self._socket_refusal = Failure.LOCAL_FAULT, f"no socket: {error.strerror}"
             return pycurl.SOCKET_BAD

@@ -1,4 +1,7 @@
-"""Puts each item in the journal, which ends its job, and passes its line on to the feeds."""
+"""Hands each item's outcome to the spider to keep, which ends its job, and passes on its line.
+
+An outcome is plain JSON with all that the journal needs, so that a worker can report it instead.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, Generic, Self, TypeVar
@@ -11,12 +14,7 @@ from cardprobe.cards.scan import scan_line
 from cardprobe.items import CaptureItem, DomainItem, EarlierLine, EndpointItem, ReplyItem
 from cardprobe.jsontext import Json
 from cardprobe.rule.record import reply_line
-from cardprobe.spiders.base import RunSpider, spider_of
-from cardprobe.store.asks import AskLog
-from cardprobe.store.captures import CaptureLog
-from cardprobe.store.endpoints import EndpointLog
-from cardprobe.store.run import STORAGE_ERRORS
-from cardprobe.store.scan import ScanLog
+from cardprobe.spiders.base import NetworkSpider, spider_of
 from cardprobe.wire import Failure
 
 Item = TypeVar("Item")
@@ -25,7 +23,7 @@ _TIMESTAMP_GRAIN = 0.001
 
 
 class Record(ABC, Generic[Item]):
-    def __init__(self, spider: RunSpider) -> None:
+    def __init__(self, spider: NetworkSpider) -> None:
         self.spider = spider
 
     @classmethod
@@ -35,56 +33,43 @@ class Record(ABC, Generic[Item]):
     def process_item(self, item: Any) -> Json:
         if isinstance(item, EarlierLine):
             return item
-        flow = self.spider.network.flow
-        try:
-            line = self.record(item)
-        except STORAGE_ERRORS as error:
-            flow.halt(self.spider.run.cannot_write(error))
-            line = None
-        flow.finish()
+        line = self.spider.keep(self.outcome(item))
+        self.spider.network.flow.finish()
         if line is None:
             raise DropItem("nothing for the feed", log_level="DEBUG")
         return line
 
     @abstractmethod
-    def record(self, item: Item) -> Json | None: ...
+    def outcome(self, item: Item) -> Json: ...
 
 
 class RecordReply(Record[ReplyItem]):
-    def record(self, item: ReplyItem) -> Json | None:
-        fields, log = ItemAdapter(item), AskLog(self.spider.run.journal)
+    def outcome(self, item: ReplyItem) -> Json:
+        fields = ItemAdapter(item)
         asked, reply = fields["asked"], fields["reply"]
         if reply.failure in (Failure.OPTED_OUT, Failure.ROBOTS):
-            log.record_opt_out(asked.id)
-            return None
+            return {"id": asked.id, "opted_out": True}
         if reply.failure in (Failure.LOCAL_FAULT, Failure.NO_IPV6):
-            log.record_fault(asked.id, reply.detail)
-            return None
+            return {"id": asked.id, "fault": reply.detail}
         line = reply_line(asked.url, asked.domains, asked.attempt, reply, fields["classed"])
         due = reply.ended + self.spider.config.retry_seconds + _TIMESTAMP_GRAIN
-        log.record(asked.id, line, None if line["final"] else due)
-        return line
+        return {"id": asked.id, "line": line, "due": None if line["final"] else due}
 
 
 class RecordEndpoint(Record[EndpointItem]):
-    def record(self, item: EndpointItem) -> Json | None:
-        fields = ItemAdapter(item)
+    def outcome(self, item: EndpointItem) -> Json:
         # A fault of ours at any step leaves the reading in doubt, so the next run asks again.
         faulty = any(exchange.reply.failure == Failure.LOCAL_FAULT for exchange in item.exchanges)
-        line: Json = fields["line"]
-        EndpointLog(self.spider.run.journal).record(fields["endpoint"], line, finished=not faulty)
-        return line
+        return {"id": item.endpoint.id, "line": item.line, "finished": not faulty}
 
 
 class RecordDomain(Record[DomainItem]):
-    def record(self, item: DomainItem) -> Json:
+    def outcome(self, item: DomainItem) -> Json:
         line = scan_line(item.domain.name, item.domain.rank, item.discovery)
         faulty = any(fetched.outcome == Failure.LOCAL_FAULT for fetched in item.discovery.fetches)
-        ScanLog(self.spider.run.journal).record(item.domain, line, finished=not faulty)
-        return line
+        return {"id": item.domain.id, "line": line, "finished": not faulty}
 
 
 class RecordCapture(Record[CaptureItem]):
-    def record(self, item: CaptureItem) -> Json:
-        CaptureLog(self.spider.run.journal).record(item.line)
-        return item.line
+    def outcome(self, item: CaptureItem) -> Json:
+        return {"line": item.line}

@@ -158,7 +158,7 @@ def _ranked(values: Iterable[str | None]) -> dict[str, int]:
 
 def _decide(counts: Json, counts_b: Json | None, conduct: Conduct) -> tuple[Verdict, list[str]]:
     if conduct.self_check == NOT_CHECKED:
-        return Verdict.INCOMPLETE, ["the run was stopped before its self-check"]
+        return Verdict.INCOMPLETE, [conduct.stopped or "the run was stopped before its self-check"]
     if not conduct.self_check["passed"]:
         return Verdict.VOID, [f"V2: the self-check failed: {conduct.self_check['wrong'][0]}"]
     unfinished = counts["unfinished_urls"]

@@ -1,10 +1,10 @@
 """What every spider shares: checked settings, the network layer, and a way to stop."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Protocol, Self, cast
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -20,11 +20,18 @@ from cardprobe.net.flow import Halted
 from cardprobe.net.handler import AskRequest
 from cardprobe.net.network import Manners, Network
 from cardprobe.net.visit import Visit
-from cardprobe.store.run import Run
+from cardprobe.store.run import STORAGE_ERRORS, Run
 from cardprobe.text import user_path
 from cardprobe.wire import Ask
 
 DEFAULT_RUN = "output"
+
+Delegate = Callable[["RunSpider"], Awaitable[None]]
+"""Does a spider's asking elsewhere. The spider still takes the input and writes the results."""
+
+
+class Recorder(Protocol):
+    def record(self, outcome: Json) -> None: ...
 
 
 class NetworkSpider(Spider):
@@ -56,6 +63,10 @@ class NetworkSpider(Spider):
         """The spider's requests and items, with `flow.admit()` before each job."""
         raise NotImplementedError
 
+    def keep(self, outcome: Json) -> Json | None:
+        """Makes an outcome last, and gives what the feed should show of it."""
+        raise NotImplementedError
+
     async def start(self) -> AsyncIterator[Any]:
         with suppress(Halted):
             async for step in self.work():
@@ -85,8 +96,15 @@ class RunSpider(NetworkSpider):
     """The names that `-a` takes, besides `run`."""
 
     run: Run
+    recorder: Recorder
+    recorded = 0
+    """Outcomes kept in this sitting."""
+    storage_error: Exception | None = None
+    _delegate: Delegate | None = None
 
     def take_arguments(self, arguments: dict[str, Any]) -> None:
+        if callable(arguments.get("delegate")):
+            self._delegate = arguments.pop("delegate")
         for name, value in arguments.items():
             if name not in (known := (*self.arguments, "run")):
                 raise InputError(f"{self.name} has no argument {name}; it takes {', '.join(known)}")
@@ -104,8 +122,30 @@ class RunSpider(NetworkSpider):
         self.crawler.signals.connect(self.run.close, signals.engine_stopped)
 
     def prepare(self, folder: Path, **arguments: Any) -> None:
-        """Read the inputs and open `self.run`."""
+        """Read the inputs and open `self.run` and `self.recorder`."""
         raise NotImplementedError
+
+    async def start(self) -> AsyncIterator[Any]:
+        try:
+            if self._delegate:
+                with suppress(Halted):
+                    await self._delegate(self)
+            else:
+                async for step in super().start():
+                    yield step
+        except STORAGE_ERRORS as error:
+            self._halt_on_storage(error)
+
+    def keep(self, outcome: Json) -> Json | None:
+        try:
+            self.recorder.record(outcome)
+        except STORAGE_ERRORS as error:
+            if self._delegate:
+                raise  # the dispatcher must not count the outcome as taken
+            self._halt_on_storage(error)
+            return None
+        self.recorded += 1
+        return outcome.get("line")
 
     def progress(self) -> str:
         raise NotImplementedError
@@ -113,6 +153,10 @@ class RunSpider(NetworkSpider):
     def earlier(self, lines: Iterable[Json]) -> Iterator[EarlierLine]:
         if self.settings.getdict("FEEDS"):
             yield from map(EarlierLine, lines)
+
+    def _halt_on_storage(self, error: Exception) -> None:
+        self.storage_error = error
+        self.network.flow.halt(self.run.cannot_write(error))
 
 
 def spider_of(crawler: Crawler) -> RunSpider:

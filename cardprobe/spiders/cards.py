@@ -18,12 +18,14 @@ from cardprobe.store.run import SCANNED, Run
 from cardprobe.store.scan import Domain, ScanLog
 from cardprobe.text import user_path
 
+PIPELINES = {"cardprobe.pipelines.record.RecordDomain": 200}
+
 
 class CardsSpider(TalkingSpider, RunSpider):
     name = "cards"
     arguments = ("domains", "sample", "seed")
     custom_settings = {
-        "ITEM_PIPELINES": {"cardprobe.pipelines.record.RecordDomain": 200},
+        "ITEM_PIPELINES": PIPELINES,
         "EXTENSIONS": {
             "cardprobe.extensions.progress.Progress": 100,
             "cardprobe.extensions.scan.WriteScan": 200,
@@ -37,10 +39,10 @@ class CardsSpider(TalkingSpider, RunSpider):
             raise InputError("a seed is for drawing a sample; give the sample's size too")
         if domains is None and (sample or not Run.exists(folder)):
             raise InputError("give a domain list with -a domains=FILE")
-        if domains and (path := user_path(domains)).is_fifo() is False:
+        if domains and not (path := user_path(domains)).is_fifo():
             next(read_domains(path, lambda _: None))  # refuse a bad list before making a folder
         self.run = Run(folder, self.name)
-        self._scan = scan = ScanLog(self.run.journal)
+        self.recorder = self._scan = scan = ScanLog(self.run.journal)
         with self.run.writing(), self.run.journal.transaction():
             if scan.description is None:
                 _refuse_other_cards(folder, domains)
@@ -55,15 +57,15 @@ class CardsSpider(TalkingSpider, RunSpider):
         for line in self.earlier(map(json.loads, self._scan.finished_lines())):
             yield line
         for domain in self._scan.unfinished():
-            yield await self.begin(self._look_at(domain))
+            yield await self.begin(look_at(domain))
 
     def progress(self) -> str:
-        return f"{self._total - self._left:,} of {self._total:,} domains scanned"
+        done = min(self._total, self._total - self._left + self.recorded)
+        return f"{done:,} of {self._total:,} domains scanned"
 
-    def _look_at(self, domain: Domain) -> Talk:
-        discovery = yield from discover(f"https://{domain.name}")
-        self._left -= 1
-        return DomainItem(domain, discovery)
+
+def look_at(domain: Domain) -> Talk:
+    return DomainItem(domain, (yield from discover(f"https://{domain.name}")))
 
 
 def _refuse_other_cards(folder: Path, domains: object) -> None:

@@ -47,8 +47,9 @@ class CdxSpider(RunSpider):
                 self._frame = adopt_main_frame(self.run, cards)
                 journal.set_fact("archive_cutoff", self.config.archive_cutoff)
             self._frame.copy_into(self.run)
-        self._known = CaptureLog(journal).known()
-        self._done, self._total = len(self._known), len(self._frame.digests())
+        self.recorder = captures = CaptureLog(journal)
+        self._known = captures.known()
+        self._total = len(self._frame.digests())
         self._not_before = journal.fact("archive_not_before", 0.0)
 
     async def work(self) -> AsyncIterator[Any]:
@@ -63,11 +64,11 @@ class CdxSpider(RunSpider):
             await self.network.flow.admit()
             found = await self._first_captures(card)
             unanswered = unanswered + 1 if found["reason"] == Unknown.NO_ANSWER else 0
-            self._done += 1
             yield CaptureItem(found)
 
     def progress(self) -> str:
-        line = f"{self._done:,} of {self._total:,} domains looked up in the Archive"
+        done = len(self._known) + self.recorded
+        line = f"{done:,} of {self._total:,} domains looked up in the Archive"
         if (left := self._not_before - time.time()) > self.config.cdx_delay + 1:
             line += f", pausing for {duration(left)}"
         return line

@@ -27,16 +27,18 @@ from cardprobe.store.run import Run
 from cardprobe.store.sealing import seal_run
 from cardprobe.text import duration
 
+PIPELINES = {
+    "cardprobe.pipelines.classify.ClassifyReply": 100,
+    "cardprobe.pipelines.record.RecordReply": 200,
+}
+
 
 class InitializeSpider(RunSpider):
     name = "initialize"
     manners = Manners.SEALED
     arguments = ("cards", "cards_b", "valid_only")
     custom_settings = {
-        "ITEM_PIPELINES": {
-            "cardprobe.pipelines.classify.ClassifyReply": 100,
-            "cardprobe.pipelines.record.RecordReply": 200,
-        },
+        "ITEM_PIPELINES": PIPELINES,
         "SPIDER_MIDDLEWARES": {"cardprobe.middlewares.retry.DelayedRetry": 100},
         "EXTENSIONS": {
             "cardprobe.extensions.progress.Progress": 100,
@@ -55,7 +57,7 @@ class InitializeSpider(RunSpider):
         self.run = Run(folder, self.name)
         with self.run.writing():
             seal_run(self.run, self.config, cards, cards_b, valid_only)
-        self.asks = AskLog(self.run.journal)
+        self.recorder = self.asks = AskLog(self.run.journal)
         if self.asks.domains_with_a_url() >= MIN_TESTABLE:
             # A verdict is at stake, and must not rest on a network that nothing vouches for.
             self.network.uplink.silent_hosts_to_blame_us = 1
@@ -77,10 +79,7 @@ class InitializeSpider(RunSpider):
 
         if self.asks.conduct().self_check["passed"] and not self.asks.unfinished_urls():
             return  # nothing more will be asked, so the check that covered the asks stands
-        result = await self_check(self.settings)
-        self.run.journal.set_fact("self_check", result)
-        if not result["passed"]:
-            self.network.flow.halt("the self-check failed")
+        self.run.journal.set_fact("self_check", await self_check(self.settings, self.network.flow))
 
     def request_for(self, pending: Pending) -> AskRequest:
         return self.request(initialize(pending.url), self.parse_reply, asked=pending)

@@ -16,15 +16,17 @@ from cardprobe.store.run import Run
 from cardprobe.text import user_path
 from cardprobe.urls import host_of
 
+PIPELINES = {
+    "cardprobe.pipelines.classify.ReadEndpoint": 100,
+    "cardprobe.pipelines.record.RecordEndpoint": 200,
+}
+
 
 class StatusSpider(TalkingSpider, RunSpider):
     name = "status"
     arguments = ("urls", "cards")
     custom_settings = {
-        "ITEM_PIPELINES": {
-            "cardprobe.pipelines.classify.ReadEndpoint": 100,
-            "cardprobe.pipelines.record.RecordEndpoint": 200,
-        },
+        "ITEM_PIPELINES": PIPELINES,
         "EXTENSIONS": {
             "cardprobe.extensions.progress.Progress": 100,
             "cardprobe.extensions.endpoints.WriteEndpoints": 200,
@@ -40,7 +42,7 @@ class StatusSpider(TalkingSpider, RunSpider):
         endpoints = endpoints_of_list(user_path(urls)) if urls else None
         source = open_cards_argument(cards)
         self.run = Run(folder, self.name)
-        self._endpoints = log = EndpointLog(self.run.journal)
+        self.recorder = self._endpoints = log = EndpointLog(self.run.journal)
         with self.run.writing(), self.run.journal.transaction():
             if endpoints is None and (source or not log.is_planned):
                 endpoints = endpoints_of_cards(adopt_main_frame(self.run, source))
@@ -56,11 +58,12 @@ class StatusSpider(TalkingSpider, RunSpider):
         for line in self.earlier(map(json.loads, self._endpoints.finished_lines())):
             yield line
         for endpoint in self._endpoints.unfinished():
-            yield await self.begin(self._probe(endpoint))
+            yield await self.begin(probe(endpoint))
 
     def progress(self) -> str:
         done, total = self._endpoints.counts()
         return f"{done:,} of {total:,} endpoints probed"
 
-    def _probe(self, endpoint: Endpoint) -> Talk:
-        return EndpointItem(endpoint, (yield from converse(endpoint.url)))
+
+def probe(endpoint: Endpoint) -> Talk:
+    return EndpointItem(endpoint, (yield from converse(endpoint.url)))

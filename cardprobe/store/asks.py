@@ -54,23 +54,27 @@ class AskLog:
         """In the order in which they fall due."""
         return self._pending("state = 'waiting' AND (due, id) > (:due, :id) ORDER BY due, id", 2)
 
-    def record(self, target: int, line: Json, due: float | None) -> None:
-        with self._journal.transaction():
-            self._db.execute(
-                "INSERT INTO asks (target, attempt, status, line) VALUES (?, ?, ?, ?)",
-                (target, line["attempt"], line["status"], json.dumps(line)),
-            )
-            self._db.execute(
-                "UPDATE targets SET state = ?, due = ?, fault = NULL WHERE id = ?",
-                ("done" if due is None else "waiting", due, target),
-            )
+    def record(self, outcome: Json) -> None:
+        """A reply's `line` with its `due` time, or `opted_out`, or a `fault` of ours."""
+        target = outcome["id"]
+        if "fault" in outcome:
+            self._update(target, "fault = ?", outcome["fault"])
+        elif "opted_out" in outcome:
+            self._update(target, "state = 'opted_out', fault = NULL")
+        else:
+            line, due = outcome["line"], outcome["due"]
+            with self._journal.transaction():
+                # A worker's late report of an ask that has been made again since is ignored.
+                if self._db.execute(
+                    "INSERT OR IGNORE INTO asks VALUES (NULL, ?, ?, ?, ?)",
+                    (target, line["attempt"], line["status"], json.dumps(line)),
+                ).rowcount:
+                    state = "done" if due is None else "waiting"
+                    self._update(target, "state = ?, due = ?, fault = NULL", state, due)
 
-    def record_opt_out(self, target: int) -> None:
-        query = "UPDATE targets SET state = 'opted_out', fault = NULL WHERE id = ?"
-        self._db.execute(query, (target,))
-
-    def record_fault(self, target: int, fault: str) -> None:
-        self._db.execute("UPDATE targets SET fault = ? WHERE id = ?", (fault, target))
+    def add_conditions(self, *conditions: str) -> None:
+        known = self._journal.fact("conditions", [])
+        self._journal.set_fact("conditions", sorted({*known, *conditions}))
 
     def record_discounted(self) -> None:
         self._journal.set_fact("discounted", self._journal.fact("discounted", 0) + 1)
@@ -99,6 +103,10 @@ class AskLog:
             discounted=self._journal.fact("discounted", 0),
             conditions=self._journal.fact("conditions", []),
         )
+
+    def _update(self, target: int, changes: str, *values: object) -> None:
+        query = f"UPDATE targets SET {changes} WHERE id = ? AND state != 'done'"
+        self._db.execute(query, (*values, target))
 
     def _pending(self, where: str, attempt: int) -> Iterator[Pending]:
         query = (

@@ -20,8 +20,8 @@ class CaptureLog:
         )
         return {line["domain"]: line for line in lines if line["reason"] is None}
 
-    def record(self, line: Json) -> None:
-        row = line["domain"], json.dumps(line)
+    def record(self, outcome: Json) -> None:
+        row = outcome["line"]["domain"], json.dumps(outcome["line"])
         self._journal.db.execute("REPLACE INTO captures VALUES (?, ?)", row)
 
     def lines(self) -> Iterator[Json]:

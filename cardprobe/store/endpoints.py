@@ -84,10 +84,12 @@ class EndpointLog:
         rows = self._journal.pages("id, url, domains", "endpoints", "NOT finished")
         return (Endpoint(id_, from_key(url), json.loads(domains)) for id_, url, domains in rows)
 
-    def record(self, endpoint: Endpoint, line: Json, *, finished: bool) -> None:
+    def record(self, outcome: Json) -> None:
+        line = outcome["line"]
         self._db.execute(
-            "UPDATE endpoints SET finished = ?, answered = ?, line = ? WHERE id = ?",
-            (finished, line["latency_ms"] is not None, json.dumps(line), endpoint.id),
+            "UPDATE endpoints SET finished = ?, answered = ?, line = ?"
+            " WHERE id = ? AND NOT finished",
+            (outcome["finished"], line["latency_ms"] is not None, json.dumps(line), outcome["id"]),
         )
 
     def finished_lines(self) -> Iterator[str]:

@@ -48,7 +48,7 @@ CREATE TABLE endpoints (
     line TEXT                   -- its line of endpoints.jsonl
 );
 CREATE INDEX endpoints_unfinished ON endpoints (id) WHERE NOT finished;
-CREATE TABLE domains (id INTEGER PRIMARY KEY, domain TEXT NOT NULL UNIQUE, rank INTEGER);
+CREATE TABLE domains (id INTEGER PRIMARY KEY, domain TEXT NOT NULL, rank INTEGER);
 CREATE TABLE scanned (
     id INTEGER PRIMARY KEY REFERENCES domains,
     finished INTEGER NOT NULL,

@@ -5,6 +5,7 @@ An entry added during a run holds for the rest of it.
 
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from cardprobe.config import Config
@@ -25,7 +26,8 @@ class OptOuts:
         self._afresh = afresh
         self._file, self._db = config.optout_file, config.db
         self._ledger: Ledger | None = None
-        self._keys: set[str] = set()
+        self.keys: set[str] = set()
+        self.on_add: Callable[[str, Source], None] = lambda *_: None
         self._file_stamp: tuple[int, int] | None = None
         self._ledger_stamp: int | None = None
         self._checked_at = time.monotonic()
@@ -36,14 +38,18 @@ class OptOuts:
             raise InputError(f"can't read the opt-out list: {error}") from None
 
     def covers(self, target: Target) -> bool:
+        return bool(self.current()) and not self.keys.isdisjoint(covering_keys(target))
+
+    def current(self) -> set[str]:
         self._refresh()
-        return bool(self._keys) and not self._keys.isdisjoint(covering_keys(target))
+        return self.keys
 
     def leaves_host_open(self, origin: str) -> bool:
         return not self.covers(parse_url(origin))
 
     def add(self, key: str, source: Source) -> None:
-        self._keys.add(key)
+        self.keys.add(key)
+        self.on_add(key, source)
         try:
             if self._db and not self._afresh:
                 self._ledger = self._ledger or Ledger(self._db)
@@ -68,7 +74,7 @@ class OptOuts:
         if self._ledger and (stamp := self._ledger.changes_by_others()) != self._ledger_stamp:
             for listed in self._ledger.optouts():
                 if listed.source == Source.REQUEST or not self._afresh:
-                    self._keys.add(listed.entry)
+                    self.keys.add(listed.entry)
             self._ledger_stamp = stamp
 
     def _read_file(self) -> None:
@@ -76,5 +82,5 @@ class OptOuts:
             return
         stat = self._file.stat()
         if (stamp := (stat.st_mtime_ns, stat.st_size)) != self._file_stamp:
-            self._keys.update(entry_key(entry) for entry in read_entries(self._file, warn))
+            self.keys.update(entry_key(entry) for entry in read_entries(self._file, warn))
             self._file_stamp = stamp

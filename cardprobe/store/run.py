@@ -23,7 +23,17 @@ ENDPOINTS = "endpoints.jsonl"
 
 _RESULTS = (SEAL, REPLIES, VERDICT, CAPTURES, ENDPOINTS)
 
-OWN_FILES = (*_RESULTS, SCANNED, READING, WORDING, JOURNAL_FILE, "cards", "cards_b")
+OWN_FILES = (
+    *_RESULTS,
+    SCANNED,
+    READING,
+    WORDING,
+    JOURNAL_FILE,
+    "cards",
+    "cards_b",
+    "report.html",
+    "domains.csv",
+)
 
 STORAGE_ERRORS = (OSError, sqlite3.DatabaseError)
 

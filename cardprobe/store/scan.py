@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,9 +49,7 @@ class ScanLog:
 
         chosen = draw_sample(read(), sample, seed) if sample and seed else read()
         if known is None:
-            self._db.executemany(
-                "INSERT OR IGNORE INTO domains (domain, rank) VALUES (?, ?)", chosen
-            )
+            self._insert(chosen)
         else:
             for _ in chosen:
                 pass
@@ -68,13 +66,27 @@ class ScanLog:
                 f"{known['source']}{drawn}); choose another run folder for these"
             )
 
+    def _insert(self, domains: Iterable[tuple[str, int | None]]) -> None:
+        # For a million names, one sort afterwards is several times quicker than a unique index.
+        self._db.executemany("INSERT INTO domains (domain, rank) VALUES (?, ?)", domains)
+        self._db.execute(
+            "WITH repeats AS MATERIALIZED"
+            " (SELECT domain, min(id) AS first FROM domains GROUP BY domain HAVING count(*) > 1)"
+            " DELETE FROM domains WHERE domain IN (SELECT domain FROM repeats)"
+            " AND id NOT IN (SELECT first FROM repeats)"
+        )
+
     def unfinished(self) -> Iterator[Domain]:
         rows = self._journal.pages("id, domain, rank", _WITH_RESULTS, "finished IS NOT 1")
         return (Domain(*row) for row in rows)
 
-    def record(self, domain: Domain, line: Json, *, finished: bool) -> None:
-        row = domain.id, finished, line["found"], line["reason"], json.dumps(line)
-        self._db.execute("REPLACE INTO scanned VALUES (?, ?, ?, ?, ?)", row)
+    def record(self, outcome: Json) -> None:
+        line = outcome["line"]
+        self._db.execute(
+            "INSERT INTO scanned VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
+            " SET finished = ?2, found = ?3, reason = ?4, line = ?5 WHERE NOT finished",
+            (outcome["id"], outcome["finished"], line["found"], line["reason"], json.dumps(line)),
+        )
 
     def finished_lines(self) -> Iterator[str]:
         return (line for _, line in self._journal.pages("id, line", "scanned", "finished"))

@@ -44,10 +44,9 @@ def seal_run(
         _refuse_other_parameters(run, seal["rule"]["parameters"], _parameters(config))
         if urls := asks.unfinished_urls():
             config.require_contact(len({host_of(url) for url in urls} - {None}))
-            conditions = {*journal.fact("conditions", []), *_conditions(config)}
+            asks.add_conditions(*_conditions(config))
             if seal["cardprobe"] != __version__:
-                conditions.add(f"cardprobe {__version__} went on with a run that another sealed")
-            journal.set_fact("conditions", sorted(conditions))
+                asks.add_conditions(f"cardprobe {__version__} went on with another's run")
     frame.copy_into(run)
     if frame_b.description:
         frame_b.copy_into(run)

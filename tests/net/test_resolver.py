@@ -82,6 +82,6 @@ def test_without_ipv6_only_a_host_that_needs_it_is_our_fault(bed, fetch, closed_
     monkeypatch.setattr(client_module, "_has_route", lambda _address: False)
     bed.dns.add("six.example", "::1")
     bed.dns.add("both.example", "::1", "127.0.0.1")
-    assert fetch(f"http://six.example:{closed_port}/").failure == Failure.LOCAL_FAULT
+    assert fetch(f"http://six.example:{closed_port}/").failure == Failure.NO_IPV6
     assert fetch(f"http://both.example:{closed_port}/").failure == Failure.CONNECT
     assert fetch(f"http://both.example:{bed.port}/").status == 404

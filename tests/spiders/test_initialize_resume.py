@@ -147,6 +147,24 @@ def test_thirty_domains_on_one_silent_host_give_no_verdict(cli):
     cli.crawl("initialize", *cli.cards(["https://platform.example/mcp"] * 30)).expect(3)
 
 
+def test_few_file_descriptors_blame_no_host(cli):
+    cards = cli.cards(cli.hosts("up", 100, SPEAKS | {"delay": 0.1}))
+    cli.crawl("initialize", *cards, prefix=["sh", "-c", 'ulimit -n 96 && exec "$@"', "-"]).expect(0)
+    assert [line["class"] for line in cli.lines("replies.jsonl")] == ["SPEAKS"] * 100
+
+
+def test_a_full_disk_stops_the_run_and_it_resumes_whole(cli):
+    padded = SPEAKS | {"chunks": [*SPEAKS["chunks"], {"repeat": " ", "times": 200_000}]}
+    cards = cli.cards(cli.hosts("up", 30, padded))
+    for blocks, message in (600, "temporary folder"), (6000, "use the run folder"):
+        limit = ["sh", "-c", f'ulimit -f {blocks} && exec "$@"', "-"]
+        done = cli.crawl("initialize", *cards, prefix=limit, concurrent_requests=2).expect(3)
+        assert message in done.out + done.err
+    cli.crawl("initialize", *cards).expect(0)
+    assert (cli.verdict["doors"], len(cli.lines("replies.jsonl"))) == (30, 30)
+    cli.verify().expect(0)
+
+
 def test_a_fault_of_this_machine_is_incomplete_not_nothing(cli, closed_port):
     cards = cli.cards(cli.hosts("up", 2, SPEAKS))
     cli.crawl("initialize", *cards, proxy=f"socks5h://127.0.0.1:{closed_port}").expect(3)

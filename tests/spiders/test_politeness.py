@@ -4,7 +4,7 @@ import shutil
 from itertools import pairwise
 
 from tests.harness import HANGS_UP, ROOT, SPEAKS
-from tests.scripts import locked, mcp_server, robots, serves
+from tests.scripts import locked, mcp_server, most_at_once, robots, serves
 
 NOT_US = "User-agent: *\nAllow: /\n\nUser-agent: cardprobe\nDisallow: /mcp\n"
 NOBODY = "User-agent: *\nDisallow: /\n"
@@ -12,10 +12,6 @@ NOBODY = "User-agent: *\nDisallow: /\n"
 
 def paths(cli, host):
     return [seen.path for seen in cli.bed.seen(host)]
-
-
-def most_at_once(requests):
-    return max(sum(other.at <= seen.at < other.ended for other in requests) for seen in requests)
 
 
 def test_each_way_of_opting_out(cli):

@@ -1,0 +1,48 @@
+"""The nodes that `--workers` and `--scrapyd` name, checked before a study begins."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cardprobe.errors import InputError
+from cardprobe.shards.dispatch import SCRATCH, Dispatcher
+from cardprobe.shards.nodes import LocalNode, Node, NodeLost
+from cardprobe.shards.scrapyd import ScrapydNode
+from cardprobe.spiders.base import RunSpider
+from cardprobe.terminal import warn
+from cardprobe.wire import MAX_AT_ONE_ADDRESS
+
+
+class Pool:
+    def __init__(self, workers: int | None, urls: Sequence[str], folder: Path) -> None:
+        urls = list(dict.fromkeys(urls))
+        workers = max(len(urls), workers or 0)
+        if workers > MAX_AT_ONE_ADDRESS:
+            raise InputError(
+                f"at most {MAX_AT_ONE_ADDRESS} workers or nodes: they share the cap of "
+                f"{MAX_AT_ONE_ADDRESS} conversations with one address"
+            )
+        self._nodes: list[Node]
+        if urls:
+            alive = _those_that_answer(urls)
+            self._nodes = [ScrapydNode(alive[n % len(alive)]) for n in range(workers)]
+        else:
+            self._nodes = [LocalNode(n + 1, folder / SCRATCH) for n in range(workers)]
+
+    async def __call__(self, spider: RunSpider) -> None:
+        await Dispatcher(self._nodes, spider).run()
+
+
+def _those_that_answer(urls: Sequence[str]) -> list[str]:
+    alive, faults = [], []
+    for url in urls:
+        node = ScrapydNode(url)
+        try:
+            node.check()
+            alive.append(url)
+        except NodeLost as error:
+            faults.append(f"can't use the Scrapyd at {node.name}: {error}")
+    if not alive:
+        raise InputError(faults[0])
+    for fault in faults:
+        warn(fault)
+    return alive

@@ -1,0 +1,113 @@
+"""A Scrapyd node. Each order is deployed as an egg, since an argument could not hold it."""
+
+import io
+import time
+import zipfile
+from typing import Any
+
+import requests
+
+from cardprobe.errors import InputError
+from cardprobe.jsontext import Json
+from cardprobe.shards.nodes import MOST_BYTES_AT_ONCE, NodeLost, last_line
+from cardprobe.shards.order import EGG_PACKAGE, FILE_NAME
+from cardprobe.urls import target_of
+
+PROJECT = "cardprobe"
+
+# Scrapyd answers nothing while it lists a new egg's spiders.
+_TIMEOUTS = (5, 60)
+_TRIES = 4
+_PAUSE_SECONDS = 1.0
+
+
+class ScrapydNode:
+    poll_seconds = 0.5
+
+    def __init__(self, url: str) -> None:
+        target = target_of(url)
+        if target is None:
+            raise InputError("--scrapyd takes a URL such as http://HOST:6800")
+        self.name = target.url.rstrip("/")  # without any password
+        self._url = url.rstrip("/")
+        self._session = requests.Session()
+        self._session.trust_env = False
+
+    def check(self) -> None:
+        self._call("GET", "daemonstatus.json")
+        if self._request("GET", "items/").status_code == 404 and "items" not in self._home_page():
+            raise InputError(f"{self.name} serves no item feeds; set items_dir in its scrapyd.conf")
+
+    def start(self, job: str, stage: str, order: bytes) -> None:
+        version = {"project": PROJECT, "version": job}
+        self._call("POST", "addversion.json", data=version, files={"egg": _egg(order)})
+        # Sent once: a second try could start the job twice.
+        scheduled = {"project": PROJECT, "spider": stage, "_version": job, "jobid": job}
+        self._call("POST", "schedule.json", tries=1, data=scheduled)
+
+    def is_running(self, job: str) -> bool:
+        # Between its queue and its launcher, Scrapyd briefly knows nothing of a job.
+        for _ in range(_TRIES):
+            if state := self._call("GET", "status.json", params={"job": job})["currstate"]:
+                return bool(state != "finished")
+            time.sleep(_PAUSE_SECONDS / 2)
+        return False
+
+    def read_feed(self, job: str, stage: str, offset: int) -> bytes:
+        wanted = {"Range": f"bytes={offset}-{offset + MOST_BYTES_AT_ONCE - 1}"}
+        reply = self._request("GET", f"items/{PROJECT}/{stage}/{job}.jl", headers=wanted)
+        if reply.status_code in (404, 416):
+            return b""
+        if reply.status_code not in (200, 206):
+            raise NodeLost(f"its feed gave HTTP {reply.status_code}")
+        return reply.content[offset:] if reply.status_code == 200 else reply.content
+
+    def cancel(self, job: str) -> None:
+        self._call("POST", "cancel.json", data={"project": PROJECT, "job": job})
+
+    def last_words(self, job: str, stage: str) -> str:
+        reply = self._request("GET", f"logs/{PROJECT}/{stage}/{job}.log")
+        return (reply.ok and last_line(reply.content)) or "see the daemon's log"
+
+    def forget(self, job: str) -> None:
+        self._request("POST", "delversion.json", data={"project": PROJECT, "version": job})
+
+    def _home_page(self) -> str:
+        """It links to the feeds even before their folder exists."""
+        return self._request("GET", "").text
+
+    def _call(self, method: str, path: str, **options: Any) -> Json:
+        reply = self._request(method, path, **options)
+        try:
+            answer: Json = reply.json()
+            if answer["status"] == "ok":
+                return answer
+            raise NodeLost(last_line(str(answer["message"]).encode()))
+        except (ValueError, KeyError, TypeError):
+            raise NodeLost(f"{path} gave HTTP {reply.status_code}, not Scrapyd's answer") from None
+
+    def _request(
+        self, method: str, path: str, tries: int = _TRIES, **options: Any
+    ) -> requests.Response:
+        for left in reversed(range(tries)):
+            try:
+                url = f"{self._url}/{path}"
+                return self._session.request(method, url, timeout=_TIMEOUTS, **options)
+            except requests.RequestException:
+                time.sleep(_PAUSE_SECONDS if left else 0)
+        raise NodeLost("it does not answer")
+
+
+def _egg(order: bytes) -> bytes:
+    """A project that holds the order, and takes its spiders from the node's own cardprobe."""
+    files = {
+        "EGG-INFO/PKG-INFO": f"Metadata-Version: 1.0\nName: {EGG_PACKAGE}\nVersion: 1\n".encode(),
+        "EGG-INFO/entry_points.txt": b"[scrapy]\nsettings = cardprobe.shards.settings\n",
+        f"{EGG_PACKAGE}/__init__.py": b"",
+        f"{EGG_PACKAGE}/{FILE_NAME}": order,
+    }
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as egg:
+        for name, content in files.items():
+            egg.writestr(name, content)
+    return packed.getvalue()
