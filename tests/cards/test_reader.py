@@ -118,6 +118,15 @@ def test_a_weak_claim_counts_only_where_its_server_makes_no_better(card, expecte
     assert urls(card) == expected
 
 
+@pytest.mark.parametrize(
+    ("label", "path"),
+    [("npmjs", "package"), ("pypi", "project"), ("crates", "crates"), ("docker", "r/shop")],
+)
+def test_a_package_page_is_known_by_its_label_and_path(label, path):
+    assert urls({"endpoint": f"https://www.{label}.example/{path}/shop-mcp"}) == []
+    assert urls({"endpoint": f"https://{label}.example/mcp"}) == [f"https://{label}.example/mcp"]
+
+
 def test_a_repeated_url_keeps_its_first_place_and_gains_a_transport():
     card = {"endpoint": "/sse", "remotes": [{"url": MCP}, {"type": "sse", "url": SSE}]}
     assert read(card).endpoints == (

@@ -35,9 +35,10 @@ _ADDRESS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _UNWRITTEN = re.compile(r"(?:https?://)?(?:todo|tbd|fixme)(?::|\s|$)", re.IGNORECASE)
-_CODE_HOST = re.compile(
-    r"(?:www\.)?(?:github\.com|raw\.githubusercontent\.com"
-    r")"
+_CODE_HOST = re.compile(r"(?:www\.)?(?:github\.com|raw\.githubusercontent\.com)")
+# A registry's label may be anyone's word, so the path must be that of a package too.
+_PACKAGE_PAGE = re.compile(
+    r"(?:[\w-]+\.)?(?:npmjs|pypi|crates|docker)\.[a-z]+/(?:package|project|simple|crates|r|_)/"
 )
 _NEVER_PATH = re.compile(
     r"server-card|/\.well-known/(?:mcp\.json|mcp/\w+\.json|oauth|openid|ai-|agent|api-catalog)"
@@ -65,7 +66,7 @@ def shape_of(text: str) -> Shape:
         return Shape.NO_ADDRESS
     host = (address["host"] or "")[:300].lower()
     path = address["path"][-300:].lower().rstrip("/")
-    if _CODE_HOST.fullmatch(host) or _NEVER_PATH.search(path):
+    if _CODE_HOST.fullmatch(host) or _PACKAGE_PAGE.match(host + path) or _NEVER_PATH.search(path):
         return Shape.NEVER
     if _DOCUMENT_PATH.search(path) or "#" in text:
         return Shape.DOCUMENT
