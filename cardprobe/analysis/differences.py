@@ -34,7 +34,8 @@ def why_readings_differ(study: Study, domain: str) -> str | None:
         return _OPTED_OUT
     probe = next((probe for probe in probes if probe.url == url), None)
     if probe and url not in card.urls:
-        return f"The live reader found an endpoint that the sealed rule misses, and {_did(probe)}."
+        # It may be in another card of the domain, which the sealed rule never saw.
+        return f"The live reader found an endpoint that is not a sealed URL, and {_did(probe)}."
     answer = study.sample.answers[url]
     if probe and probe.result == Live.UNKNOWN and probe.reason == answer.reason:
         return f"Both met {sealed_met(answer)}, which only the sealed rule counts as a failure."

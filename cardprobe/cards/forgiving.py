@@ -6,6 +6,7 @@ What is forgiven is overwritten with spaces, never removed, so every position st
 import codecs
 import json
 import re
+import sys
 from typing import Any
 
 from cardprobe.cards.model import JsonFault
@@ -90,12 +91,17 @@ def _parse(text: str) -> Any:
     if is_deeper_than(text, MAX_CARD_DEPTH):
         raise _Refused(JsonFault("limit", f"nested more than {MAX_CARD_DEPTH} levels deep"))
     try:
-        return json.loads(text, parse_constant=refuse_constant)
+        return json.loads(text, parse_constant=refuse_constant, parse_float=_finite)
     except json.JSONDecodeError as error:
         message = error.msg.removesuffix(" at").removesuffix(" starting")
         raise _Refused(_fault("syntax", message, text, error.pos)) from None
     except ValueError:
         raise _Refused(JsonFault("limit", "a number with thousands of digits")) from None
+
+
+def _finite(number: str) -> float:
+    """1e999 is valid JSON, but the infinity that it rounds to can't be written back as JSON."""
+    return max(-sys.float_info.max, min(float(number), sys.float_info.max))
 
 
 def _blank_forgiven(text: str, forgiven: list[JsonFault]) -> str:

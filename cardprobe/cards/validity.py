@@ -1,5 +1,6 @@
 """Whether a body is a card: by the classic check, and by the wider rule behind `found`."""
 
+import re
 from typing import Any
 
 from cardprobe.cards.model import Dialect
@@ -13,6 +14,12 @@ _CARD_ONLY_KEYS = ("transport", "remotes", "capabilities", "tools", "serverInfo"
 _ERROR_KEYS = ("error", "errors", "errorCode", "error_code", "errorMessage", "exception")
 _STATUS_KEYS = ("status", "statusCode", "status_code", "code")
 _ERROR_STATUSES = ("error", "fail", "failed", "failure", "not_found", "not found")
+_ERROR_NAME = re.compile(
+    r"(?:404.?)?(?:(?:page|route|resource).?)?not.?found|404|bad.?request|unauthori[sz]ed|forbidden"
+    r"|method.?not.?allowed",
+    re.IGNORECASE,
+)
+_NOTHING_HERE = re.compile(r"not.?found|not be found|does not exist|no such|cannot get", re.I)
 
 
 def is_classic_valid(body: bytes) -> bool:
@@ -32,7 +39,9 @@ def looks_like_card(body: bytes, card_url: str) -> bool:
         return False
     if isinstance(document, dict) and (_is_openapi(document) or _is_error_reply(document)):
         return False
-    return bool(card.name or card.endpoints or card.unusable)
+    if card.endpoints or card.unusable:
+        return True
+    return bool(card.name) and not _says_nothing_is_here(document)
 
 
 def _is_openapi(document: Json) -> bool:
@@ -47,9 +56,16 @@ def _is_error_reply(document: Json) -> bool:
     return (
         any(document.get(key) for key in _ERROR_KEYS)
         or any(_is_error_status(document.get(key)) for key in _STATUS_KEYS)
+        or bool(_ERROR_NAME.fullmatch(str(document.get("name"))))
         or any(document.get(key) is False for key in ("success", "ok"))
         or (str(document.get("name")).endswith(("Error", "Exception")) and "message" in document)
     )
+
+
+def _says_nothing_is_here(document: Any) -> bool:
+    if not isinstance(document, dict) or any(key in document for key in _CARD_ONLY_KEYS):
+        return False
+    return any(_NOTHING_HERE.search(str(document.get(key))) for key in ("message", "detail"))
 
 
 def _is_error_status(status: Any) -> bool:

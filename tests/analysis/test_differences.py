@@ -40,7 +40,7 @@ def test_no_difference(urls, asks, live):
         ([URL], "dns dns", {}, "does not take for the card's endpoint"),
         ([URL], "dns timeout", {URL: "discovered"}, "deadline. The live probe met a working"),
         ([URL], "dns rate_limited", {URL: "rate_limited"}, "Both met a rate limit"),
-        ([URL], "dns dns", {URL: "dns", OTHER: "legacy_sse"}, "rule misses, and met a legacy"),
+        ([URL], "dns dns", {URL: "dns", OTHER: "legacy_sse"}, "not a sealed URL, and met a"),
         ([], "", {URL: "initialized"}, "found no URL in the card. The live reader found"),
         ([], "", {URL: "dns"}, "found an endpoint, and met a name that does not resolve"),
         ([TEMPLATE], "", {TEMPLATE: "template", URL: "dns"}, "only a URL template"),

@@ -171,6 +171,11 @@ FAULTS = [
     ("card-behind-login", 3, "login", "without signing in", {None: http(401)}),
     ("card-unreachable", 3, "does not resolve", "DNS record", {None: failed(Failure.DNS)}),
     ("card-unreachable", 3, "redirects more", "loop", {None: moved("/again")}),
+    ("card-unreachable", 3, "User-Agent filter", "in your browser", {None: http(406)}),
+    *(
+        ("card-unreachable", 3, f"is there (HTTP {status})", "or 404", {None: http(status)})
+        for status in (202, 302, 402)
+    ),
     ("bot-challenge", 3, "bot challenge", "Exempt this path", {None: CHALLENGE}),
     ("bot-challenge", 3, "bot challenge", "Exempt this path", site(server=CHALLENGE)),
     ("forbidden", 3, "User-Agent filter", "in your browser", {None: http(403)}),
@@ -312,7 +317,7 @@ def test_what_proves_nothing_is_no_contradiction(check, replies):
         (site(server=http(401)), "ok", "An agent meets a lock"),
         (site(card(remotes=[remote(), MANY[0]])), "failed", "An agent can reach 1 of the 2"),
         (site(TRAILING_COMMA), "failed", "An agent can't connect through a faulty card"),
-        ({None: PAGE}, "failed", "An agent can't connect. (1 error)"),
+        ({None: PAGE}, "failed", "No card was found: the site answers with a web page"),
         ({None: CHALLENGE}, "could_not_tell", "Could not tell"),
         ({}, "no_card", "An agent finds no MCP server here. That is fine unless you run one."),
     ],
@@ -325,7 +330,20 @@ def test_the_first_line_is_the_answer(check, replies, result_, start):
 
 def test_ignoring_changes_the_exit_code_and_not_the_answer(check):
     code, text = check({None: PAGE}).run(ignored={"html-shell"})
-    assert (code, text) == (0, "An agent can't connect. (no findings; 1 ignored)\n")
+    assert (code, text) == (0, f"{check({None: PAGE}).line['summary']} (no findings; 1 ignored)\n")
+
+
+def test_a_url_that_looks_like_a_home_page_is_probed(check):
+    replies = {FIRST: served({"name": "shop", "url": ORIGIN + "/"})}
+    server, page = check(replies | {"/": SERVER}), check(replies | {"/": PAGE})
+    assert (server.code, server["no-endpoint"].severity) == (0, "warning")
+    assert server.text.startswith("An agent can connect")
+    assert page.code == 1
+    assert "home page. A probe met no server" in page["no-endpoint"].message
+
+
+def test_a_server_that_answers_any_get_with_406_is_found(check):
+    assert check({"/": SERVER, None: http(406)}).code == 0
 
 
 def test_strict_leaves_could_not_tell_as_it_is(check):

@@ -82,3 +82,9 @@ def test_nothing_inside_a_string_is_touched(document):
     forgiven, faults = parse(f"[{json.dumps(document)}, /**/]")
     assert forgiven == [document]
     assert [cause for cause, _, _ in faults] == ["trailing_comma", "comment"]
+
+
+def test_a_huge_number_is_no_fault_and_can_be_written_back():
+    document, faults = parse("[1e999, -1e999, 1.5]")
+    assert (faults, document[2]) == ([], 1.5)
+    assert json.loads(json.dumps(document, allow_nan=False)) == document

@@ -62,6 +62,7 @@ TRIGGERS = {
     "needs-user-input": remote("https://shop.example/{id}/mcp", variables={"id": {}}),
     "plain-http": remote("http://shop.example/mcp"),
     "websocket": card(endpoints={"websocket": "wss://shop.example/ws"}),
+    "host-from-file-name": remote("/mcp"),
     "unresolved-endpoint": card(transport={"type": "streamable-http", "endpoint": "/mcp"}),
     "secret": remote(f"{ENDPOINT}?token={SECRET}"),
     "older-format": {"name": "Shop", "endpoint": ENDPOINT},
@@ -78,7 +79,8 @@ TRIGGERS = {
 
 @pytest.mark.parametrize("name", KINDS)
 def test_every_kind_is_found_at_its_usual_severity(name):
-    assert severities(TRIGGERS[name], UNKNOWN_URL)[name] == KINDS[name].severity
+    url = url_from_file_name("a.example.json") if name == "host-from-file-name" else UNKNOWN_URL
+    assert severities(TRIGGERS[name], url)[name] == KINDS[name].severity
 
 
 def test_the_manual_lists_every_kind():

@@ -63,7 +63,6 @@ def test_a_key_or_its_neighbours_can_make_the_claim(card, at, transport):
 @pytest.mark.parametrize(
     "card",
     [
-        lambda url: {"name": "shop", "url": url},
         lambda url: {"endpoints": {"search": "/api/search", "agents": url}},
         lambda url: {"gateway": {"url": url}},
         lambda url: {"partnerUrl": url},
@@ -125,6 +124,50 @@ def test_a_weak_claim_counts_only_where_its_server_makes_no_better(card, expecte
 def test_a_package_page_is_known_by_its_label_and_path(label, path):
     assert urls({"endpoint": f"https://www.{label}.example/{path}/shop-mcp"}) == []
     assert urls({"endpoint": f"https://{label}.example/mcp"}) == [f"https://{label}.example/mcp"]
+
+
+@pytest.mark.parametrize(
+    ("card", "expected"),
+    [
+        *(({"url": HOME + path}, [HOME + path]) for path in ("/api", "/mcp-server", "/api/v1")),
+        ({"url": "https://api.shop.example"}, ["https://api.shop.example"]),
+        ({"url": HOME, "protocolVersion": "2025-06-18"}, [HOME]),
+        ({"url": HOME, "capabilities": {}}, [HOME]),
+        ({"url": HOME, "capabilities": {}, "endpoints": [PLAIN]}, [PLAIN]),
+        ({"url": PLAIN, "transport": "http", "tools": [{"method": "tools/call"}]}, [PLAIN]),
+        ({"url": PLAIN, "transport": "http", "tools": [{"method": "get"}]}, []),
+        ({"url": f"{HOME}/about", "server": {"url": PLAIN}}, [PLAIN]),
+        ({"url": f"{HOME}/docs/start"}, []),
+        ({"url": "https://docs.shop.example/start"}, []),
+        ({"url": PLAIN, "homepage": PLAIN}, []),
+        ({"url": PLAIN, "transport": "stdio"}, []),
+        ({"endpoints": [PLAIN]}, [PLAIN]),
+        ({"endpoints": [PLAIN, f"{HOME}/search"]}, []),
+    ],
+)
+def test_a_cards_only_address_is_a_last_resort(card, expected):
+    assert urls({"name": "shop", **card}) == expected
+
+
+@pytest.mark.parametrize("written", ["mcp.shop.example", f"{MCP} (POST)"])
+def test_a_slip_in_an_endpoint_is_malformed(written):
+    slip = UnusableAddress(written, "endpoint", Unusable.MALFORMED)
+    assert read({"endpoint": written}).unusable == (slip,)
+
+
+@pytest.mark.parametrize(
+    ("host", "is_real"),
+    [
+        ("mcp.placeholder.vc", True),
+        ("your-app-store.com", True),
+        ("placeholder.shop.example", False),
+        ("your-app.shop.example", False),
+        ("your-app-name.shop.example", False),
+        ("your-project-id.shop.example", False),
+    ],
+)
+def test_a_real_name_may_hold_a_placeholders_words(host, is_real):
+    assert bool(urls(remote(f"https://{host}/mcp"))) == is_real
 
 
 def test_a_repeated_url_keeps_its_first_place_and_gains_a_transport():

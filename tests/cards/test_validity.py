@@ -36,6 +36,7 @@ def test_the_classic_check_forgives_nothing_else(card):
     "card",
     [
         {"name": "shop"},
+        {"name": "shop", "message": "Welcome"},
         {"server_name": "shop"},
         {"serverInfo": {"name": "shop"}},
         {"mcpServers": {"shop": {"url": "/mcp"}}},
@@ -60,6 +61,8 @@ def test_a_name_or_a_claim_makes_a_card(card):
         {"swagger": "2.0", "name": "shop"},
         {"name": "NotFoundError", "message": "no such route"},
         {"name": "Not Found", "status": 404},
+        {"name": "NotFound", "message": "Page not found"},
+        {"name": "api", "message": "Route not found"},
         {"name": "api", "success": False},
         {"error": "no such route", "endpoint": "/.well-known/mcp"},
         {"jsonrpc": "2.0", "id": None, "error": {"code": -32000}},

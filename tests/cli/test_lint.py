@@ -155,3 +155,24 @@ def test_scrapy_is_not_imported(tmp_path):
     modules = {line.rpartition("|")[2].strip() for line in imported.splitlines()}
     assert "cardprobe.cards.lint" in modules
     assert not modules & {"scrapy", "twisted"}
+
+
+def test_a_bare_origin_is_called_a_home_page(lint):
+    file = saved({"name": "Shop", "url": "https://shop.example"})
+    out = lint(file).expect(1).out
+    assert '"url", looks like a home page' in out
+    assert "(sealed rule) yes" in out
+    assert 'could not infer whether "url" was the server' in lint("--fix", file).expect(1).err
+
+
+def test_a_host_from_the_file_name_is_said_to_be_so(lint):
+    file = saved(OLDER, "mcp.server.json")
+    assert "mcp.server, is from the file name" in lint(file).expect(0).out
+    assert "the file name is assumed" in lint("--fix", file).err
+    assert "file name" not in lint("--url", "https://mcp.server/card", file).out
+    assert "file name" not in lint(saved(CURRENT)).out
+
+
+def test_fix_writes_a_huge_number_as_json(lint):
+    file = saved(json.dumps(CURRENT)[:-1] + ', "limit": 1e999}')
+    assert "Infinity" not in lint("--fix", file).expect(0).out

@@ -77,7 +77,7 @@ def test_sample_b_stands_apart(tmp_path):
 @pytest.mark.parametrize(
     ("name", "section", "with_it", "without_it"),
     [
-        ("endpoints.jsonl", "#differences", "differ on no domain", "has no live reading"),
+        ("endpoints.jsonl", "#differences", "differ on no domain", "No endpoint was probed"),
         ("captures.jsonl", "#captures", "15 of them before 2026-04-17", "was not asked"),
         ("cards.jsonl", "#funnel", "Domains scanned 32", "Cards sealed 30"),
     ],
@@ -88,6 +88,16 @@ def test_an_optional_file_may_be_missing(run, name, section, with_it, without_it
     text = Report(run).text(section)
     assert without_it in text
     assert with_it not in text
+
+
+def test_a_study_with_no_cards_does_not_say_that_steps_were_skipped(tmp_path):
+    run = write_run(tmp_path, [])
+    for name in "endpoints.jsonl", "captures.jsonl":
+        (run / name).unlink(missing_ok=True)
+    report = Report(run)
+    assert "no cards" in report.text("#captures")
+    assert "no cards" in report.text("#differences")
+    assert not re.search("was not asked|no live reading", report.text("main"))
 
 
 def test_a_difference_between_the_readings_is_listed(run):

@@ -32,6 +32,12 @@ OWN_KINDS = {
     Answered.LOGIN.value: kinds.CARD_BEHIND_LOGIN,
 }
 
+NOT_ACCEPTABLE = Advice(
+    "refuses the request as not acceptable, which may be a User-Agent filter or a firewall",
+    "If it opens in your browser, exempt /.well-known/ from the filter, and serve the card "
+    "whatever the Accept header says.",
+)
+
 ADVICE: dict[str, Advice] = {
     Reason.RESULT_UNDER_ERROR: Advice(
         "sends a good answer under an error status, so agents throw it away",
@@ -162,6 +168,11 @@ ADVICE: dict[str, Advice] = {
         "Write the whole address, beginning with https:// and with no spaces.",
     ),
     Answered.LOGIN: Advice("asks for a login, and an agent reads the card before it can sign in"),
+    Answered.OTHER_STATUS: Advice(
+        "answers with a status that does not tell whether a card is there",
+        "Answer 200 with the card, or 404 if there is none. A firewall, or suspended hosting, "
+        "may be answering in the site's place.",
+    ),
     Answered.TOO_MANY_REDIRECTS: Advice(
         "redirects more than five times", "Look for a loop in the site's redirect rules."
     ),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from cardprobe.cards.check import kinds
-from cardprobe.cards.check.advice import ADVICE, OWN_KINDS
+from cardprobe.cards.check.advice import ADVICE, NOT_ACCEPTABLE, OWN_KINDS
 from cardprobe.cards.check.quoting import Quoter
 from cardprobe.cards.check.subject import Scope
 from cardprobe.cards.check.survey import Survey, holds_card
@@ -17,7 +17,6 @@ from cardprobe.cards.reader import read_card
 from cardprobe.protocol.states import Reason
 from cardprobe.urls import parse_url
 
-_NOTHING_THERE = (Answered.NOT_FOUND, Answered.OTHER_STATUS)
 _FORBIDDEN_FIX = (
     "If it opens in your browser, exempt /.well-known/ from the User-Agent or address filter. "
     "If it doesn't, make the file public: storage buckets also answer 403 for a missing file."
@@ -42,7 +41,7 @@ def _at_usual_paths(fetches: list[Fetch], seen: Survey, quote: Quoter) -> Iterat
     told: set[str] = set()
     # An agent stops at the first card, and /.well-known/mcp may be only the folder it is in.
     for fetched in takewhile(lambda fetched: not holds_card(fetched), fetches):
-        if fetched.outcome in (*_NOTHING_THERE, Answered.CATALOG, *told):
+        if fetched.outcome in (Answered.NOT_FOUND, Answered.CATALOG, *told):
             continue
         told.add(fetched.outcome)
         finding = _fault(fetched, quote)
@@ -70,10 +69,12 @@ def _fault(fetched: Fetch, quote: Quoter) -> Finding:
     if outcome == Answered.NOT_A_CARD:
         message = f"{place} answers 200 with something that is not a card."
         return kinds.NOT_A_CARD.finding(message, url, curl=curl)
-    if outcome in _NOTHING_THERE:
+    if outcome == Answered.NOT_FOUND:
         message = f"{place} has no card (HTTP {fetched.reply.status})."
         return kinds.CARD_MISSING.finding(message, url, curl=curl)
     advice, kind = ADVICE[outcome], OWN_KINDS.get(outcome, kinds.CARD_UNREACHABLE)
+    if outcome == Answered.OTHER_STATUS and fetched.reply.status == 406:
+        advice = NOT_ACCEPTABLE
     if outcome == Reason.ROBOTS_UNAVAILABLE.value:
         curl = quote.get(parse_url(fetched.final_url).origin + "/robots.txt", "-L")
     if kind in (kinds.OPTED_OUT, kinds.PRIVATE_ADDRESS):
@@ -95,7 +96,8 @@ def _no_card(seen: Survey, quote: Quoter) -> Iterator[Finding]:
         message = f"{site} is itself an MCP server. It has no card by which agents could find it."
         yield kinds.NO_CARD.finding(message, site, severity=Severity.NOTE, curl=curl)
     elif all(
-        f.outcome in (*_NOTHING_THERE, Answered.NOT_A_CARD, Answered.CATALOG) for f in seen.fetches
+        f.outcome in (Answered.NOT_FOUND, Answered.NOT_A_CARD, Answered.CATALOG)
+        for f in seen.fetches
     ):
         message = f"{site} has no card (a JSON file that tells agents where your MCP server is)."
         yield kinds.NO_CARD.finding(message, site, curl=curl)

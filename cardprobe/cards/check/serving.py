@@ -9,12 +9,15 @@ from cardprobe.cards.check.survey import SeenCard, Survey
 from cardprobe.cards.fetch import Fetch
 from cardprobe.cards.finding import Finding, Severity
 from cardprobe.cards.lint.kinds import NO_ENDPOINT, WHOLE_CARD
+from cardprobe.cards.reader import home_page_of
 from cardprobe.text import printable
 
 
 def card_findings(card: SeenCard, seen: Survey, quote: Quoter) -> Iterator[Finding]:
     url, curl = quote.url(card.url), quote.fetch(card.source)
     for finding in card.linted.findings:
+        if finding.id == NO_ENDPOINT.id and (home := home_page_of(card.linted.card)):
+            finding = _after_probing(finding, home, seen)
         if card.beside_endpoint and finding.id == NO_ENDPOINT.id:
             finding = replace(finding, severity=Severity.WARNING)  # its place implies the endpoint
         if len(seen.cards) > 1:
@@ -29,6 +32,16 @@ def card_findings(card: SeenCard, seen: Survey, quote: Quoter) -> Iterator[Findi
     if card.url.startswith("http:") and not seen.allow_private:
         message = "The card is served over plain HTTP, where others can change it."
         yield kinds.CARD_OVER_HTTP.finding(message, url, curl=curl)
+
+
+def _after_probing(no_endpoint: Finding, home: str, seen: Survey) -> Finding:
+    if home in seen.probes and seen.probes[home].is_door:
+        message = 'A server answers at "url", but it looks like a home page, so agents may skip it.'
+        fix = 'List that address in "remotes" too.'
+        return replace(no_endpoint, severity=Severity.WARNING, message=message, fix=fix)
+    if home in seen.tried:
+        return replace(no_endpoint, message=f"{no_endpoint.message} A probe met no server there.")
+    return no_endpoint
 
 
 def _content_type(source: Fetch, url: str, curl: str | None) -> Iterator[Finding]:

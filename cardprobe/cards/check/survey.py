@@ -9,7 +9,7 @@ from cardprobe.cards.discovery import discover
 from cardprobe.cards.fetch import CARD_MEDIA_TYPE, SHOWS_ABSENCE, Answered, Fetch, fetch
 from cardprobe.cards.lint import Linted, lint_card
 from cardprobe.cards.model import Dialect
-from cardprobe.cards.reader import read_card
+from cardprobe.cards.reader import home_page_of, read_card
 from cardprobe.cards.validity import looks_like_card
 from cardprobe.protocol.states import Reason, State
 from cardprobe.urls import parse_url
@@ -18,8 +18,9 @@ from cardprobe.wire import Ask, Reply
 MAX_ENDPOINTS = 20
 
 _Steps = Generator[Ask, Reply, None]
-# A server that locks every path answers the card's paths with a login.
-_MAY_BE_A_SERVER = (*SHOWS_ABSENCE, Answered.LOGIN)
+# A server that locks every path answers the card's paths with a login, and one that serves
+# every path may answer a GET with 406.
+_MAY_BE_A_SERVER = (*SHOWS_ABSENCE, Answered.LOGIN, Answered.OTHER_STATUS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,8 @@ class Survey:
     """Every place looked at for a card, but for those beside an endpoint."""
     cards: list[SeenCard] = field(default_factory=list)
     probes: dict[str, Probe] = field(default_factory=dict)
+    tried: set[str] = field(default_factory=set)
+    """URLs probed on a guess. Only those that proved to be servers are in `probes`."""
 
     @property
     def unprobed(self) -> list[str]:
@@ -61,11 +64,20 @@ def survey(subject: Subject, *, allow_private: bool = False) -> Generator[Ask, R
         return seen
     yield from _find_cards(seen)
     if not seen.cards and all(fetched.outcome in _MAY_BE_A_SERVER for fetched in seen.fetches):
-        yield from _try_as_endpoint(seen)
+        yield from _try_as_endpoint(parse_url(subject.url).url, seen)
+    yield from _probe_claimed(seen)
+    for home in [home_page_of(card.linted.card) for card in seen.cards]:
+        asked = seen.tried | seen.probes.keys()
+        if home and home not in asked and len(asked) < MAX_ENDPOINTS:
+            yield from _try_as_endpoint(home, seen)
+            yield from _probe_claimed(seen)
+    return seen
+
+
+def _probe_claimed(seen: Survey) -> _Steps:
     while (waiting := seen.unprobed) and len(seen.probes) < MAX_ENDPOINTS:
         probed = seen.probes[waiting[0]] = yield from probe(waiting[0])
         yield from _look_beside(probed, seen)
-    return seen
 
 
 def holds_card(fetched: Fetch) -> bool:
@@ -93,9 +105,10 @@ def _find_cards(seen: Survey) -> _Steps:
         seen.add_card(fetched.reply.body, fetched)
 
 
-def _try_as_endpoint(seen: Survey) -> _Steps:
+def _try_as_endpoint(url: str, seen: Survey) -> _Steps:
     """Nobody has claimed a server here, so only proof of one counts."""
-    probed = yield from probe(parse_url(seen.subject.url).url)
+    seen.tried.add(url)
+    probed = yield from probe(url)
     if probed.final.state == State.OPEN or probed.final.reading["proven"]:
         seen.probes[probed.url] = probed
         yield from _look_beside(probed, seen)

@@ -36,12 +36,14 @@ def headline(seen: Survey, findings: Sequence[Finding], quote: Quoter) -> str:
     """Give it every finding: ignoring one changes the exit code, but not what an agent meets."""
     probes = list(seen.probes.values())
     doors = [probe for probe in probes if probe.is_door]
-    has_error = any(finding.severity is Severity.ERROR for finding in findings)
+    errors = {finding.id for finding in findings if finding.severity is Severity.ERROR}
     if doors and len(doors) < len(probes):
         return f"An agent can reach {len(doors)} of the {len(probes)} endpoints."
-    if doors and has_error:
+    if doors and errors:
         return "An agent can't connect through a faulty card, though the server itself answers."
-    if has_error:
+    if errors == {kinds.HTML_SHELL.id} and not (seen.cards or probes):
+        return "No card was found: the site answers with a web page where a card belongs."
+    if errors:
         return "An agent can't connect."
     if doors:
         return _how_to_connect(doors, findings, quote)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cardprobe.cards.finding import Finding
-from cardprobe.cards.lint.addresses import address_findings
+from cardprobe.cards.lint.addresses import address_findings, guessed_host_findings
 from cardprobe.cards.lint.readers import AcceptedBy, accepted_by, reader_findings
 from cardprobe.cards.lint.secrets import Secrets
 from cardprobe.cards.lint.standard import standard_findings
@@ -35,6 +35,7 @@ def lint_card(body: bytes, card_url: str, *, allow_private: bool = False) -> Lin
     findings = [*syntax_findings(body, card)]
     if was_read(card):
         findings += address_findings(card, secrets, allow_private)
+        findings += guessed_host_findings(body, card_url)
         findings += secrets.findings()
         findings += standard_findings(card)
         findings += reader_findings(card, accepted, allow_private)

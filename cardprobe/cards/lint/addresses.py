@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from cardprobe.cards.finding import Finding, Severity
 from cardprobe.cards.lint import kinds
-from cardprobe.cards.lint.location import is_unresolved, known_address
+from cardprobe.cards.lint.location import is_unresolved, known_address, on_guessed_host
 from cardprobe.cards.lint.paths import objects_in
 from cardprobe.cards.lint.secrets import Secrets
 from cardprobe.cards.model import Card, Dialect, Endpoint, NoServer, Unusable
+from cardprobe.cards.reader import home_page_of
 from cardprobe.net.guard import is_loopback_name, is_public
 from cardprobe.text import printable
-from cardprobe.urls import target_of
+from cardprobe.urls import host_of, target_of
 
 _PRIVATE_SUFFIXES = (".local", ".internal", ".lan", ".home.arpa", ".localdomain")
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
@@ -86,6 +87,12 @@ def address_findings(card: Card, secrets: Secrets, allow_private: bool) -> Itera
         yield _nowhere_to_connect(card)
 
 
+def guessed_host_findings(body: bytes, card_url: str) -> Iterator[Finding]:
+    if relative := on_guessed_host(body, card_url):
+        message = f"The address is relative: its host, {host_of(card_url)}, is from the file name."
+        yield kinds.HOST_FROM_FILE_NAME.finding(message, relative[0].at)
+
+
 def is_private(endpoint: Endpoint) -> bool:
     target = target_of(endpoint.url)
     if target is None:
@@ -116,6 +123,10 @@ def _nowhere_to_connect(card: Card) -> Finding:
     if card.dialect is Dialect.CATALOG:
         message = "This is a catalog (a list of links to cards), and gives no endpoint itself."
         fix = "Lint the cards that it links to. Its own place is /.well-known/ai-catalog.json."
+        return kinds.NO_ENDPOINT.finding(message, kinds.WHOLE_CARD, fix=fix)
+    if home_page_of(card):
+        message = 'The card gives no endpoint: its only address, "url", looks like a home page.'
+        fix = f'If the server does answer there, list it in "remotes". {kinds.NO_ENDPOINT.fix}'
         return kinds.NO_ENDPOINT.finding(message, kinds.WHOLE_CARD, fix=fix)
     subject = "The card names a server but gives" if card.name else "The file gives"
     message = f"{subject} no endpoint: there is no address for an agent to connect to."

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from cardprobe.cards.lint.draft import Draft
 from cardprobe.cards.lint.fix_endpoints import fix_endpoints
 from cardprobe.cards.lint.fix_identity import fix_identity
-from cardprobe.cards.lint.location import is_unresolved
+from cardprobe.cards.lint.location import is_unresolved, on_guessed_host
 from cardprobe.cards.lint.paths import JsonPath, spell
 from cardprobe.cards.lint.schema import Violation, violations
 from cardprobe.cards.lint.syntax import was_read
@@ -44,6 +44,8 @@ def fix_card(body: bytes, card_url: str) -> Fixed | None:
     draft.changes += dict.fromkeys(_REWRITTEN.get(f.cause, "rewrote the JSON") for f in card.faults)
     fix_identity(draft, card, card_url)
     fix_endpoints(draft, card)
+    if on_guessed_host(body, card_url):
+        draft.unknown.append("the host of a relative endpoint: the file name is assumed; see --url")
     _set_aside_what_is_left(draft, card)
     return Fixed(_encoded(draft.finished()), tuple(draft.changes), tuple(draft.unknown))
 

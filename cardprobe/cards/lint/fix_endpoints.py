@@ -6,6 +6,7 @@ from cardprobe.cards.lint.draft import Draft
 from cardprobe.cards.lint.location import is_unresolved
 from cardprobe.cards.lint.schema import REMOTE_TYPES, fits
 from cardprobe.cards.model import Card, Endpoint
+from cardprobe.cards.reader import home_page_of
 from cardprobe.cards.validity import CLASSIC_KEYS
 from cardprobe.jsontext import Json, dig
 from cardprobe.urls import target_of
@@ -80,6 +81,11 @@ def _move_home_page(draft: Draft, card: Card) -> None:
     claimed = {target_of(endpoint.url) for endpoint in card.endpoints}
     if target is None or target in claimed or any(url == each.written for each in card.unusable):
         return
+    if home_page_of(card):
+        draft.unknown.append(
+            'whether "url" was the server: it looks like a home page, and was moved. '
+            'If the server answers there, add it under "remotes"'
+        )
     if draft.document.setdefault("websiteUrl", url) == url:
         del draft.document["url"]
         draft.changes.append('moved the home page from "url" to "websiteUrl"')

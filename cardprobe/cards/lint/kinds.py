@@ -178,6 +178,13 @@ UNRESOLVED_ENDPOINT = _kind(
     "An address is relative, and the card's own URL is not known.",
     "Pass --url with the address at which the card is published.",
 )
+HOST_FROM_FILE_NAME = _kind(
+    "host-from-file-name",
+    _NOTE,
+    "URLs (RFC 3986)",
+    "An address is relative, and its host was taken from the file's name.",
+    "If the card is published elsewhere, pass --url with its address.",
+)
 SECRET = _kind(
     "secret",
     _WARNING,

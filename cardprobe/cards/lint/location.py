@@ -1,6 +1,7 @@
 """Where a card in a file is taken to be published. Relative endpoints depend on it."""
 
 from cardprobe.cards.model import Endpoint
+from cardprobe.cards.reader import read_card
 from cardprobe.urls import host_of, target_of
 
 _CARD_PATH = "/.well-known/mcp/server-card.json"
@@ -15,6 +16,10 @@ _COPY_LABELS = frozenset(
 )
 
 
+class GuessedUrl(str):
+    """A card's URL whose host was only read from a file's name."""
+
+
 def url_from_file_name(name: str) -> str:
     stem = name.lower().removesuffix(".json")
     target = target_of(f"https://{stem}") if stem != name.lower() else None
@@ -24,11 +29,22 @@ def url_from_file_name(name: str) -> str:
     if not rest or first == "server-card" or rest[-1] in _COPY_LABELS:
         return UNKNOWN_URL
     is_domain = rest[-1].isalpha() or rest[-1].startswith("xn--")
-    return f"https://{target.host}{_CARD_PATH}" if is_domain else UNKNOWN_URL
+    return GuessedUrl(f"https://{target.host}{_CARD_PATH}") if is_domain else UNKNOWN_URL
 
 
 def is_unresolved(endpoint: Endpoint) -> bool:
     return host_of(endpoint.url) == UNKNOWN_HOST
+
+
+def on_guessed_host(body: bytes, card_url: str) -> list[Endpoint]:
+    """The relative endpoints, if it is a file's name that gives them a host."""
+    if not isinstance(card_url, GuessedUrl):
+        return []
+    endpoints, host = read_card(body, UNKNOWN_URL).endpoints, str(host_of(card_url))
+    # One that the card also writes out in full is no guess.
+    urls = {each.url for each in endpoints}
+    relative = filter(is_unresolved, endpoints)
+    return [each for each in relative if each.url.replace(UNKNOWN_HOST, host, 1) not in urls]
 
 
 def known_address(endpoint: Endpoint) -> str:

@@ -18,7 +18,7 @@ from cardprobe.urls import target_of
 class AcceptedBy:
     classic: bool
     sealed: bool
-    """The sealed rule finds one of the card's endpoints. A home page doesn't count."""
+    """The sealed rule finds one of the card's endpoints or, if it has none, a URL to probe."""
     current: bool
 
     @property
@@ -28,9 +28,10 @@ class AcceptedBy:
 
 def accepted_by(body: bytes, card: Card) -> AcceptedBy:
     sealed = {target_of(url) for url in card_urls(body).urls}
+    finds_one = any(target_of(endpoint.url) in sealed for endpoint in card.endpoints)
     return AcceptedBy(
         classic=is_classic_valid(body),
-        sealed=any(target_of(endpoint.url) in sealed for endpoint in card.endpoints),
+        sealed=finds_one if card.endpoints else bool(sealed),
         current=not card.faults and not violations(card.document),
     )
 
@@ -46,4 +47,6 @@ def reader_findings(card: Card, accepted: AcceptedBy, allow_private: bool) -> It
         yield kinds.CLASSIC_REFUSES.finding(message, kinds.WHOLE_CARD)
     if not accepted.sealed and not (allow_private and all(map(is_private, card.endpoints))):
         message = "Surveys of MCP servers (the sealed rule) would not find this endpoint."
+        if str(dig(card.document, "url")).startswith("https://"):
+            message += ' They would take "url" for it.'
         yield kinds.SEALED_MISSES.finding(message, card.endpoints[0].at)

@@ -20,9 +20,11 @@ from cardprobe.cards.model import (
 from cardprobe.cards.reader.address import resolve
 from cardprobe.cards.reader.claims import Claim, TooManyClaims, find_claims
 from cardprobe.cards.reader.dialect import dialect_of, name_of
+from cardprobe.cards.reader.shapes import Shape, shape_of
+from cardprobe.jsontext import dig
 from cardprobe.rule.card import MAX_CARD_URLS
 
-__all__ = ["read_card"]
+__all__ = ["home_page_of", "read_card"]
 
 _TOO_MANY = JsonFault("limit", f"more than {MAX_CARD_URLS:,} endpoints")
 _UNUSABLE_REASONS = {
@@ -60,6 +62,17 @@ def read_card(body: bytes, card_url: str) -> Card:
     reasons |= {_UNUSABLE_REASONS[address.why] for address in unusable}
     reason = next((reason for reason in _REASONS_BY_RANK if reason in reasons), NoServer.NO_ADDRESS)
     return replace(card, unusable=unusable, no_server=reason)
+
+
+def home_page_of(card: Card) -> str | None:
+    """The bare origin in `url`, if the card gives no other address and no reason for that."""
+    url = dig(card.document, "url")
+    if card.no_server is not NoServer.NO_ADDRESS or card.unusable or not isinstance(url, str):
+        return None
+    if "://" not in url or shape_of(url) is not Shape.ORIGIN:
+        return None
+    resolved = resolve(url, None, None, url)
+    return None if isinstance(resolved, Unusable) else resolved
 
 
 def _resolve_all(

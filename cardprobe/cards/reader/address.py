@@ -23,7 +23,9 @@ _PLACEHOLDER_HOST = re.compile(
           (?:name)?
         | your [_-] (?:[a-z]+[_-]){0,2}
           (?:app|project|company|org|worker|deployment|instance|username|name|service|api|account)
-        | my [_-]? domain | change [_-]? me | replace [_-]? (?:me|with) | placeholder
+          (?:[_-](?:id|ref|slug|here|\d+))? (?![_-])  # your-app-store is somebody's name
+        | my [_-]? domain | change [_-]? me | replace [_-]? (?:me|with)
+        | placeholder (?! \. (?!(?:com|example|invalid|local|test)$) [a-z]+ $ )  # so is this word
       ) (?:$|[._-])
     """,
     re.VERBOSE,

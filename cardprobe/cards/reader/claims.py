@@ -119,7 +119,10 @@ class _Walk:
             return shaped
         if self._card_is_rest is None:
             self._card_is_rest = describes_rest_api(self._card)
-        return [] if self._card_is_rest else last_resorts
+        if self._card_is_rest:
+            return []
+        better = [claim for claim in last_resorts if claim.weight is Weight.LAST_RESORT]
+        return better or _only_address(last_resorts)
 
     def _object(self, scope: _Scope, path: Path) -> None:
         if traits := traits_of(scope.holder):
@@ -168,6 +171,12 @@ class _Walk:
             self.claims.append(Claim(text, path, weight, transport, variables, scope.base))
             if len(self.claims) > _MAX_CLAIMS:
                 raise TooManyClaims
+
+
+def _only_address(claims: list[Claim]) -> list[Claim]:
+    """A bare origin gives way to a path, and several paths are more likely a REST API."""
+    claims = [claim for claim in claims if shape_of(claim.written) is Shape.PATH] or claims
+    return claims if len({claim.written for claim in claims}) == 1 else []
 
 
 def _inner_scope(holder: Json, key: str, meaning: Meaning, outer: _Scope) -> _Scope:

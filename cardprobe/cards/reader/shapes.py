@@ -56,6 +56,20 @@ _MCP_PATH = re.compile(
 )
 _MCP_SEGMENT = re.compile(r"/api/mcp/[^/]+$|/(?:json-?)?rpc$")
 _MCP_HOST = re.compile(r"(?:^|[.-])mcp[.-].*\.")
+_DOCS_HOST = re.compile(r"//(?:docs?|blog|help|developers?)\.")
+_SLIP = re.compile(
+    r"(?:[a-z]++\s++)?[a-z]++:?//|(?:[\w-]++\.)++(?!(?:js|ts|py|json)$)[a-z]{2,}+(?::\d++)?$"
+)
+
+
+def is_about_docs(address: str) -> bool:
+    text = address[:MAX_ADDRESS_LENGTH].lower()
+    return bool(_DOCS_HOST.search(text) or _UNDER_DOCS.search(text + "/"))
+
+
+def is_slip(text: str) -> bool:
+    """No address, but meant as one: a host alone, or a URL with a remark after it."""
+    return bool(_SLIP.match(text[:MAX_ADDRESS_LENGTH].strip().lower()))
 
 
 def shape_of(text: str) -> Shape:

@@ -53,7 +53,8 @@ _NOT_LIVE = re.compile(
     r"|(?:manifest|documentation|docs|discovery|metadata|specification).only"
 )
 _PROTOCOL_KEYS = ("type", "transport", "transports", "transportType", "transport_type", "protocol")
-_REST_TOOL_KEYS = frozenset({"endpoint", "method", "path", "url"})
+_REST_TOOL_KEYS = frozenset({"endpoint", "path", "url"})
+_HTTP_VERB = re.compile(r"(?:GET|POST|PUT|PATCH|DELETE|HEAD)(?:$|[\s,|])", re.IGNORECASE)
 _STATUS_KEYS = ("status", "state", "availability", "deployment_status")
 _SWITCHES = {"enabled": False, "available": False, "live": False, "disabled": True}
 _BASE_KEYS = ("baseUrl", "base_url", "baseURL")
@@ -141,5 +142,10 @@ def describes_rest_api(card: Json) -> bool:
     """It is an OpenAPI document, or points at one in place of tools, or its tools are routes."""
     tools = card.get("tools")
     if isinstance(tools, list) and tools:
-        return isinstance(tools[0], dict) and not _REST_TOOL_KEYS.isdisjoint(tools[0])
+        return isinstance(tools[0], dict) and _is_route(tools[0])
     return "paths" in card or any(dig(value, "type") == "openapi" for value in card.values())
+
+
+def _is_route(tool: Json) -> bool:
+    # A method may also be one of JSON-RPC, such as "tools/call".
+    return not _REST_TOOL_KEYS.isdisjoint(tool) or bool(_HTTP_VERB.match(str(tool.get("method"))))

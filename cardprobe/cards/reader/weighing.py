@@ -7,7 +7,13 @@ first two say, the less the third has to.
 import re
 from enum import IntEnum, StrEnum, auto
 
-from cardprobe.cards.reader.shapes import MAX_ADDRESS_LENGTH, Shape, shape_of
+from cardprobe.cards.reader.shapes import (
+    MAX_ADDRESS_LENGTH,
+    Shape,
+    is_about_docs,
+    is_slip,
+    shape_of,
+)
 from cardprobe.cards.reader.traits import NETWORK, Speaks
 from cardprobe.cards.reader.words import Meaning
 from cardprobe.jsontext import Json
@@ -30,6 +36,8 @@ class Weight(StrEnum):
     FIRM = auto()
     LAST_RESORT = auto()
     """A claim only if its server makes no firm one."""
+    ONLY_ADDRESS = auto()
+    """A claim only if its server makes no other at all."""
 
 
 class _Says(IntEnum):
@@ -76,6 +84,8 @@ _NEEDS = {
 # Keys that take their sense from the `type` or `transport` beside them.
 _DEPENDENT = (Meaning.LINK, Meaning.ENDPOINT, Meaning.BASE, Meaning.UNKNOWN)
 _HOME_KEYS = ("homepage", "website", "websiteUrl", "website_url")
+_SERVER_KEYS = ("protocolVersion", "capabilities")
+_API_HOST = re.compile(r"https?://api\.", re.IGNORECASE)
 _MESSAGE_URL = re.compile(r"/messages?/?(?:\?|$)")
 
 
@@ -86,13 +96,20 @@ def weigh(
     if shape is Shape.NO_ADDRESS:
         # Still a claim where nothing else could be meant, so that its owner hears of the slip.
         meant = place is Place.CONNECTION and meaning in (Meaning.LINK, Meaning.ENDPOINT)
-        return Weight.LAST_RESORT if meant and speaks & NETWORK else None
+        if meant and speaks & NETWORK:
+            return Weight.LAST_RESORT
+        if meaning not in (Meaning.LINK, Meaning.ENDPOINT, Meaning.MCP) or not is_slip(address):
+            return None
+        says = _key_says(address, shape, meaning, place, speaks, holder)
+        return Weight.LAST_RESORT if says >= _Says.LIKELY else None
     if shape is Shape.NEVER or (meaning is Meaning.NAMED_LINK and shape is not Shape.MCP):
         return None
     says = _key_says(address, shape, meaning, place, speaks, holder)
     for_last_resort, for_firm = _NEEDS[shape]
     if says < for_last_resort:
-        return None
+        is_own = place is Place.CARD and says is _Says.IF_IT_LOOKS_SO
+        may_do = is_own and _may_be_the_server(address, shape, meaning, speaks, holder)
+        return Weight.ONLY_ADDRESS if may_do else None
     return Weight.FIRM if says >= for_firm and not _is_part(address, says) else Weight.LAST_RESORT
 
 
@@ -123,14 +140,33 @@ def _stands_for_the_server(
     address: str, shape: Shape, speaks: frozenset[Speaks], holder: Json
 ) -> bool:
     """A server's own `url` is its endpoint or its home page, and only its neighbours tell which."""
-    homes = [
+    homes = _homes(holder)
+    if address.rstrip("/") in homes or Speaks.STDIO in speaks:
+        return False
+    return bool(speaks & NETWORK or (homes and shape is Shape.ORIGIN))
+
+
+def _may_be_the_server(
+    address: str, shape: Shape, meaning: Meaning, speaks: frozenset[Speaks], holder: Json
+) -> bool:
+    """For a card's own `url` or list of `endpoints`, where nothing says MCP."""
+    if shape is Shape.DOCUMENT or is_about_docs(address) or address.rstrip("/") in _homes(holder):
+        return False
+    if meaning is Meaning.ENDPOINTS:
+        return "://" in address  # bare paths are the routes of a REST API
+    if meaning is not Meaning.LINK:
+        return False
+    if shape is Shape.PATH or _API_HOST.match(address):
+        return True
+    return Speaks.STDIO not in speaks and any(key in holder for key in _SERVER_KEYS)
+
+
+def _homes(holder: Json) -> list[str]:
+    return [
         home[:MAX_ADDRESS_LENGTH].rstrip("/")
         for key in _HOME_KEYS
         if isinstance(home := holder.get(key), str)
     ]
-    if address.rstrip("/") in homes or Speaks.STDIO in speaks:
-        return False
-    return bool(speaks & NETWORK or (homes and shape is Shape.ORIGIN))
 
 
 def _is_part(address: str, says: _Says) -> bool:
