@@ -12,6 +12,7 @@ from cardprobe.config import Config
 from cardprobe.errors import Exit, InputError
 from cardprobe.launch import Launcher
 from cardprobe.rule.wording import SharedWording
+from cardprobe.shards.dispatch import SCRATCH
 from cardprobe.shards.pool import Pool
 from cardprobe.store.run import VERDICT, WORDING
 from cardprobe.summary import print_verdict
@@ -48,7 +49,8 @@ async def run_study(launcher: Launcher, config: Config, plan: Plan) -> Exit:
 
     _check(plan)
     # The Archive is one site with one rate limit, so its stage is never spread.
-    spread = (plan.workers or 1) > 1 or plan.scrapyd
+    # What workers left behind in a crash is taken in by the same machinery.
+    spread = (plan.workers or 1) > 1 or plan.scrapyd or (plan.folder / SCRATCH).exists()
     pool = Pool(plan.workers, plan.scrapyd, plan.folder) if spread else None
     cards = plan.source if plan.starts_from_cards else None
     listed = {"domains": plan.source, "sample": plan.sample, "seed": plan.seed}

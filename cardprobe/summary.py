@@ -25,7 +25,8 @@ def print_verdict(
     console.print()
     console.print(Text.assemble("Verdict: ", (word, _STYLE.get(word, "bold yellow"))))
     if verdict["estimate"] is not None:
-        console.print(f"  {describe_estimate(verdict)}", soft_wrap=True)
+        caution = "Too few for a result. " if word == "void" else ""
+        console.print(f"  {caution}{describe_estimate(verdict)}", soft_wrap=True)
     for reason in verdict["reasons"]:
         console.print(f"  {printable(reason[0].upper() + reason[1:])}.", soft_wrap=True)
     for deviation in verdict["deviations"]:

@@ -10,6 +10,7 @@ from cardprobe.cards.fetch import SHOWS_ABSENCE, Answered, Fetch, Outcome, fetch
 from cardprobe.cards.forgiving import parse_forgivingly
 from cardprobe.cards.validity import is_classic_valid, looks_like_card
 from cardprobe.jsontext import Json, dig
+from cardprobe.urls import host_of
 from cardprobe.wire import Ask, Failure, Reply
 
 CLASSIC_PATHS = ("/.well-known/mcp/server-card.json", "/.well-known/mcp.json", "/.well-known/mcp")
@@ -89,7 +90,7 @@ class _Search:
                 return
         if not cards:
             yield from self._follow_catalog(self._origin + CATALOG_PATH, depth=0)
-        if cards and not _ends_the_search(self.discovery.fetches[-1]):
+        if cards and not self._is_passed_over(self._origin + OAUTH_PATH):
             yield from self._get_oauth_metadata()
 
     def _follow_catalog(self, url: str, depth: int) -> _Steps:
@@ -104,7 +105,7 @@ class _Search:
             source.outcome = Answered.CATALOG_TOO_NEW
             return
         for entry in catalog.entries(document, source.final_url):
-            if any(entry.url == fetched.url for fetched in self.discovery.fetches):
+            if entry.url and self._is_passed_over(entry.url):
                 continue
             if self._is_beyond_limits(entry, depth):
                 source.outcome = Answered.CATALOG_TOO_BIG
@@ -118,8 +119,14 @@ class _Search:
                 self._take_if_card((yield from self._get(entry.url)))
             elif looks_like_card(body := json.dumps(entry.data).encode(), source.final_url):
                 self._keep(FoundCard(body, source, inline=True))
-            if self.discovery.fetches[-1].outcome in _STOP_ANYWHERE:
-                return
+
+    def _is_passed_over(self, url: str) -> bool:
+        """It has been seen, or its host has asked for a rest."""
+        return any(
+            url == fetched.url
+            or (fetched.outcome in _STOP_ANYWHERE and host_of(fetched.final_url) == host_of(url))
+            for fetched in self.discovery.fetches
+        )
 
     def _is_beyond_limits(self, entry: catalog.Entry, depth: int) -> bool:
         return (
@@ -153,7 +160,4 @@ def _ends_the_search(fetched: Fetch) -> bool:
     """A host that can't be reached costs one attempt, not one for each path."""
     if fetched.outcome in _STOP_ANYWHERE:
         return True
-    never_connected = fetched.outcome == Failure.TIMEOUT and fetched.reply.status is None
-    return fetched.url == fetched.final_url and (
-        never_connected or fetched.outcome in _HOST_FAILURES
-    )
+    return fetched.url == fetched.final_url and fetched.outcome in _HOST_FAILURES

@@ -15,6 +15,8 @@ MAX_REDIRECTS = 5
 CARD_MEDIA_TYPE = "application/mcp-server-card+json"
 ACCEPT = f"{CARD_MEDIA_TYPE}, application/ai-catalog+json, application/json, */*;q=0.1"
 
+# Any other status, such as 406 or 202, is as likely to come from a filter in front of the site.
+_NOT_THERE = (204, 400, 404, 405, 410)
 _ENOUGH_OF_A_PAGE = 16 * 1024
 _LOGIN_URL = re.compile(
     r"[/.](log-?in|sign[-_]?in|sso|auth|authorize|oauth2?|password|cloudflareaccess)\b", re.I
@@ -30,8 +32,8 @@ class Answered(StrEnum):
     NOT_FOUND = "not_found"
     HTML = "html"
     NOT_A_CARD = "not_a_card"
-    OTHER_STATUS = "other_status"
 
+    OTHER_STATUS = "other_status"
     LOGIN = "login"
     FORBIDDEN = "forbidden"
     BOT_CHALLENGE = "bot_challenge"
@@ -45,7 +47,7 @@ class Answered(StrEnum):
 
 Outcome = Answered | Failure
 
-SHOWS_ABSENCE = (Answered.HTML, Answered.NOT_A_CARD, Answered.NOT_FOUND, Answered.OTHER_STATUS)
+SHOWS_ABSENCE = (Answered.HTML, Answered.NOT_A_CARD, Answered.NOT_FOUND)
 
 _BY_REFUSAL = {
     Reason.BOT_CHALLENGE: Answered.BOT_CHALLENGE,
@@ -86,7 +88,7 @@ def _outcome(reply: Reply, redirected_to: str | None) -> Outcome:
     if reply.status >= 500 or reply.status == 408:
         return Answered.SERVER_ERROR
     if reply.status != 200:
-        return Answered.NOT_FOUND if reply.status in (404, 410) else Answered.OTHER_STATUS
+        return Answered.NOT_FOUND if reply.status in _NOT_THERE else Answered.OTHER_STATUS
     if "html" in reply.media_type or reply.is_page:
         at_login = redirected_to and _LOGIN_URL.search(redirected_to.partition("?")[0])
         return Answered.LOGIN if at_login else Answered.HTML

@@ -2,7 +2,7 @@
 
 import hashlib
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from cardprobe.cards.discovery import Discovery, FoundCard
 from cardprobe.cards.reader import read_card
@@ -77,10 +77,15 @@ def blank_line(domain: str, rank: int | None, reason: str | None) -> Json:
     }
 
 
-def cards_of(line: Json) -> Iterator[SavedCard]:
-    """Every card of a domain that has any, its saved card first."""
-    for card in (line, *line["other_cards"]):
-        yield SavedCard(line["domain"], body_of(card), card["url"], card["final_url"])
+def saved_card(line: Json) -> SavedCard:
+    """Of a domain that has a card."""
+    others = tuple(
+        SavedCard(line["domain"], body_of(card), card["url"], card["final_url"])
+        for card in line["other_cards"]
+    )
+    return SavedCard(
+        line["domain"], body_of(line), line["url"], line["final_url"], line["valid"], others
+    )
 
 
 def _card_fields(found: FoundCard) -> Json:

@@ -6,6 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from cardprobe.middlewares.base import NetworkMiddleware
+from cardprobe.net.flow import Halted
 from cardprobe.net.guard import is_loopback_name
 from cardprobe.net.handler import AskRequest, ReplyResponse
 from cardprobe.urls import Target
@@ -62,7 +63,11 @@ class OwnFaults(NetworkMiddleware):
         if self.network.pulse.longest_stall(request.sent_at) > deadline * _TOLERATED_STALL:
             return True
         uplink.silent(request.target, reply.failure)
-        return not await uplink.was_up(request.sent_at)
+        try:
+            return not await uplink.was_up(request.sent_at)
+        except Halted:  # nothing vouched for the failure, so it will be asked again
+            self.crawler.signals.send_catch_log(ask_discounted)
+            raise
 
     def _could_be_ours(self, target: Target, reply: Reply) -> bool:
         if reply.failure == Failure.PRIVATE_ADDRESS and self.network.sealed:

@@ -68,7 +68,7 @@ class Uplink:
 
     async def until_up(self, *, check: bool = False) -> None:
         """Returns at once unless the uplink is down, or `check` asks for a fresh control."""
-        if self.offline or (check and self._has_control):
+        if self.offline or (check and self.has_control):
             self._control_wanted = True
             self._paused.append(up := new_future())
             await self._flow.wait(up)
@@ -76,13 +76,13 @@ class Uplink:
     async def watch(self) -> None:
         while not self._flow.halted:
             await asyncio.sleep(_TICK)
-            if not self._has_control:
+            if not self.has_control:
                 self._go_on_without_control()
             elif self._control_is_due() and not await self._control():
                 await self._sit_out_outage()
 
     @property
-    def _has_control(self) -> bool:
+    def has_control(self) -> bool:
         url = self._config.control_url or ""
         # Plain HTTP can't show that our trust store works.
         usable = url.lower().startswith("https:") or (url and not self._certificate_failed)

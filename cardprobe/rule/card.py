@@ -33,6 +33,10 @@ class SavedCard:
     """Where the card was asked for, if the scan saved that."""
     final_url: str | None = None
     """Where redirects led."""
+    valid: bool | None = None
+    """What a scan's classic check said, which also goes by where the card stood."""
+    others: tuple["SavedCard", ...] = ()
+    """Further cards of the domain. The rule takes no notice of them."""
 
     @property
     def sha256(self) -> str:

@@ -20,7 +20,8 @@ class Assignment:
     offset: int = 0
     """How much of the feed is in the journal."""
     outcomes: int = 0
-    began: bool = False
+    may_have_asked: bool = True
+    checked_itself: bool = False
     ended: bool = False
     stopped: str | None = None
 
@@ -49,7 +50,7 @@ class Collector:
     def close(self, assignment: Assignment) -> None:
         with self._journal.transaction():
             unreported = 0 if assignment.ended else assignment.size - assignment.outcomes
-            if unreported and assignment.began and assignment.stage == "initialize":
+            if unreported and assignment.may_have_asked and assignment.stage == "initialize":
                 AskLog(self._journal).add_conditions(
                     f"up to {unreported:,} asks were repeated after the loss of shard "
                     f"{assignment.job[:8]}"
@@ -69,8 +70,10 @@ class Collector:
             self._spider.network.optouts.add(line["optout"], Source(line["source"]))
         elif "discounted" in line and assignment.stage == "initialize":
             AskLog(self._journal).record_discounted()
-        elif "self_check" in line and not line["self_check"]["passed"]:
-            self._journal.set_fact("self_check", line["self_check"])
-            self._spider.network.flow.halt("the self-check failed")
+        elif "self_check" in line:
+            assignment.checked_itself = True
+            if not line["self_check"]["passed"]:
+                self._journal.set_fact("self_check", line["self_check"])
+                self._spider.network.flow.halt("the self-check failed")
         elif "end" in line:
             assignment.ended, assignment.stopped = True, line["end"]

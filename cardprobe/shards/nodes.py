@@ -32,14 +32,15 @@ class Node(Protocol):
     def last_words(self, job: str, stage: str) -> str:
         """The end of the log of a job that died."""
 
-    def forget(self, job: str) -> None: ...
+    def forget(self, job: str) -> None:
+        """Ends the job if it still runs, and removes what it can. It never raises NodeLost."""
 
 
 class LocalNode:
+    name = "a worker process"
     poll_seconds = 0.2
 
-    def __init__(self, number: int, folder: Path) -> None:
-        self.name = f"worker {number}"
+    def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -47,7 +48,7 @@ class LocalNode:
         self._file(job, "order").write_bytes(order)
         # Scrapy reads a percent sign in a feed's name as a placeholder.
         feeds = {str(self._file(job, "feed")).replace("%", "%%"): {"format": "jsonlines"}}
-        command = [sys.executable, "-m", "scrapy", "crawl", stage]
+        command = [sys.executable, "-m", "scrapy", "crawl", stage, "-a", f"parent={os.getpid()}"]
         command += ["-a", f"order={self._file(job, 'order')}", "-s", f"FEEDS={json.dumps(feeds)}"]
         with self._file(job, "log").open("wb") as log:
             self._processes[job] = subprocess.Popen(

@@ -21,6 +21,9 @@ class Order:
     optouts: list[str]
     witnesses: list[str]
     jobs: list[Json]
+    silent_hosts_to_blame_us: int
+    scouting: bool
+    """Go only as far as the first answer, which gives the other workers a control."""
     version: str = __version__
 
     def pack(self) -> bytes:

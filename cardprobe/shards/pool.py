@@ -15,7 +15,7 @@ from cardprobe.wire import MAX_AT_ONE_ADDRESS
 class Pool:
     def __init__(self, workers: int | None, urls: Sequence[str], folder: Path) -> None:
         urls = list(dict.fromkeys(urls))
-        workers = max(len(urls), workers or 0)
+        self._workers = workers = max(len(urls), workers or 1)
         if workers > MAX_AT_ONE_ADDRESS:
             raise InputError(
                 f"at most {MAX_AT_ONE_ADDRESS} workers or nodes: they share the cap of "
@@ -26,10 +26,10 @@ class Pool:
             alive = _those_that_answer(urls)
             self._nodes = [ScrapydNode(alive[n % len(alive)]) for n in range(workers)]
         else:
-            self._nodes = [LocalNode(n + 1, folder / SCRATCH) for n in range(workers)]
+            self._nodes = [LocalNode(folder / SCRATCH) for _ in range(workers)]
 
     async def __call__(self, spider: RunSpider) -> None:
-        await Dispatcher(self._nodes, spider).run()
+        await Dispatcher(self._nodes, self._workers, spider).run()
 
 
 def _those_that_answer(urls: Sequence[str]) -> list[str]:

@@ -3,9 +3,12 @@
 import io
 import time
 import zipfile
+from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
@@ -29,9 +32,13 @@ class ScrapydNode:
         if target is None:
             raise InputError("--scrapyd takes a URL such as http://HOST:6800")
         self.name = target.url.rstrip("/")  # without any password
-        self._url = url.rstrip("/")
         self._session = requests.Session()
         self._session.trust_env = False
+        if (login := urlsplit(url)).username:
+            user, password = (
+                unquote_to_bytes(part or "") for part in (login.username, login.password)
+            )
+            self._session.auth = HTTPBasicAuth(user, password)
 
     def check(self) -> None:
         self._call("GET", "daemonstatus.json")
@@ -70,7 +77,9 @@ class ScrapydNode:
         return (reply.ok and last_line(reply.content)) or "see the daemon's log"
 
     def forget(self, job: str) -> None:
-        self._request("POST", "delversion.json", data={"project": PROJECT, "version": job})
+        with suppress(NodeLost):
+            self._request("POST", "cancel.json", 1, data={"project": PROJECT, "job": job})
+            self._request("POST", "delversion.json", 1, data={"project": PROJECT, "version": job})
 
     def _home_page(self) -> str:
         """It links to the feeds even before their folder exists."""
@@ -91,7 +100,7 @@ class ScrapydNode:
     ) -> requests.Response:
         for left in reversed(range(tries)):
             try:
-                url = f"{self._url}/{path}"
+                url = f"{self.name}/{path}"
                 return self._session.request(method, url, timeout=_TIMEOUTS, **options)
             except requests.RequestException:
                 time.sleep(_PAUSE_SECONDS if left else 0)

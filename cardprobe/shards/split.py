@@ -1,13 +1,14 @@
 """Splits a stage's jobs by the registrable domain that each contacts, on disk to stay flat."""
 
+import asyncio
 import json
 import math
 import zlib
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 
+from cardprobe.jsontext import Json
 from cardprobe.store.asks import Pending
 from cardprobe.store.endpoints import Endpoint
 from cardprobe.store.scan import Domain
@@ -15,23 +16,29 @@ from cardprobe.urls import host_of, registrable_domain
 
 Job = Domain | Endpoint | Pending
 
-_JOBS_IN_A_SHARD = 20_000
+JOBS_IN_A_SHARD = 20_000
 _MOST_SHARDS = 96  # each is an open file while splitting
 
 
 def shard_count(jobs: int, workers: int) -> int:
     """A multiple of the workers, so that none stands idle through the last shards."""
-    turns = math.ceil(jobs / workers / _JOBS_IN_A_SHARD)
+    turns = math.ceil(jobs / workers / JOBS_IN_A_SHARD)
     return workers * max(1, min(turns, _MOST_SHARDS // workers))
 
 
-def split(jobs: Iterable[Job], shards: int, folder: Path) -> list[Path]:
+def job_fields(job: Job) -> Json:
+    return {name: getattr(job, name) for name in job.__slots__}
+
+
+async def split(jobs: Iterable[Job], shards: int, folder: Path) -> list[Path]:
     """The files of the shards that have any job, a JSON line each."""
     paths = [folder / f"shard-{number}" for number in range(shards)]
     with ExitStack() as stack:
         files = [stack.enter_context(path.open("w")) for path in paths]
-        for job in jobs:
+        for number, job in enumerate(jobs):
             host = job.name if isinstance(job, Domain) else host_of(job.url) or ""
             shard = zlib.crc32(registrable_domain(host).encode()) % shards
-            files[shard].write(json.dumps(asdict(job)) + "\n")
+            files[shard].write(json.dumps(job_fields(job)) + "\n")
+            if number % 1000 == 0:
+                await asyncio.sleep(0)  # a million take a while, and progress must still show
     return [path for path in paths if path.stat().st_size]

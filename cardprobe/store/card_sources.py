@@ -5,10 +5,9 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from cardprobe.cards.scan import cards_of
+from cardprobe.cards.scan import saved_card
 from cardprobe.cards.validity import is_classic_valid
 from cardprobe.errors import InputError
-from cardprobe.rule.card import SavedCard
 from cardprobe.store.frames import SAMPLE_A, CardSource, Frame
 from cardprobe.store.journal import Journal
 from cardprobe.store.run import SCANNED, SEAL, Run
@@ -82,9 +81,8 @@ def _of_run(path: Path, valid_only: bool) -> CardSource:
         if scan.description and (valid_only or described is None):
             source = _of_scan(scan, path, valid_only)
         elif described:
-            others = _other_cards(scan)
             name, chosen, scanned = path.resolve().name, described["chosen"], described["scan"]
-            source = CardSource(name, chosen, frame.cards(), Problems(), scanned, others)
+            source = CardSource(name, chosen, frame.cards(), Problems(), scanned)
             source = _only_valid(source) if valid_only else source
         else:
             raise InputError(f"the run folder {path} holds no cards")
@@ -94,23 +92,15 @@ def _of_run(path: Path, valid_only: bool) -> CardSource:
 def _of_scan(scan: ScanLog, folder: Path, valid_only: bool) -> CardSource:
     if left := scan.left():
         raise InputError(f"the scan in {folder} has {left:,} domains to go; finish it first")
-    lines = (line for line in scan.found() if line["valid"] or not valid_only)
-    return CardSource(
-        SCANNED,
-        _ONLY_VALID if valid_only else "every card that the scan found",
-        (next(cards_of(line)) for line in lines),
-        Problems(),
-        scan.description,
-        _other_cards(scan),
+    cards = map(saved_card, scan.found())
+    source = CardSource(
+        SCANNED, "every card that the scan found", cards, Problems(), scan.description
     )
-
-
-def _other_cards(scan: ScanLog) -> list[SavedCard]:
-    return [card for line in scan.found() for card in list(cards_of(line))[1:]]
+    return _only_valid(source) if valid_only else source
 
 
 def _only_valid(source: CardSource) -> CardSource:
-    cards = (card for card in source.cards if is_classic_valid(card.body))
+    cards = (c for c in source.cards if (is_classic_valid(c.body) if c.valid is None else c.valid))
     return replace(source, chosen=_ONLY_VALID, cards=cards)
 
 

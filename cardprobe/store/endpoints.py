@@ -42,7 +42,7 @@ def endpoints_of_list(path: Path) -> DomainsByUrl:
 def endpoints_of_cards(frame: Frame) -> DomainsByUrl:
     """A template that can't be filled is listed too, to be shown as skipped."""
     domains: dict[str, set[str]] = defaultdict(set)
-    for saved in chain(frame.cards(), frame.other_cards()):
+    for saved in chain.from_iterable((card, *card.others) for card in frame.cards()):
         stood_at = saved.final_url or saved.url or f"https://{saved.domain}{DEFAULT_CARD_PATH}"
         card = read_card(saved.body, stood_at)
         templates = [u.written for u in card.unusable if u.why == Unusable.TEMPLATE]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,8 +29,6 @@ class CardSource:
     problems: Problems
     scan: Json | None = None
     """The list and the sample that the cards were found from."""
-    other_cards: Sequence[SavedCard] = ()
-    """Further cards of the same domains. Only the live reading uses them."""
 
 
 class Frame:
@@ -46,7 +44,7 @@ class Frame:
     def adopt(self, source: CardSource, run: Run, leave_out: Iterable[str] = ()) -> None:
         """Take these cards in, or check that they are the ones taken before."""
         left_out = set(leave_out)
-        known, marks = self.description, []
+        known, marks, others = self.description, [], {}
         for card in source.cards:
             if card.domain in left_out:
                 continue
@@ -54,6 +52,8 @@ class Frame:
             if known is None:
                 _refuse_to_overwrite(run.path / self.sample / f"{card.domain}.json", card)
                 self._insert(card)
+                if card.others:
+                    others[card.domain] = [[c.final_url, body_field(c.body)] for c in card.others]
         digest = hashlib.sha256("\n".join(sorted(marks)).encode()).hexdigest()
         if known is None:
             description = {
@@ -65,7 +65,6 @@ class Frame:
                 "digest": digest,
             }
             self._journal.set_fact(f"frame of {self.sample}", description)
-            others = [[c.domain, c.final_url, body_field(c.body)] for c in source.other_cards]
             self._journal.set_fact(f"others of {self.sample}", others)
         elif known["digest"] != digest:
             raise InputError(
@@ -75,21 +74,17 @@ class Frame:
 
     def cards(self) -> Iterator[SavedCard]:
         # In pages, since the caller may write to the journal between cards.
-        after = ""
+        after, others = "", self._journal.fact(f"others of {self.sample}", {})
         while rows := self._journal.db.execute(
             "SELECT domain, body, url, final_url FROM cards"
             " WHERE sample = ? AND domain > ? ORDER BY domain LIMIT 200",
             (self.sample, after),
         ).fetchall():
             for domain, body, *urls in rows:
-                yield SavedCard(domain, body, *(url and from_key(url) for url in urls))
+                url, final_url = (url and from_key(url) for url in urls)
+                more = tuple(SavedCard(domain, body_of(b), at) for at, b in others.get(domain, ()))
+                yield SavedCard(domain, body, url, final_url, others=more)
             after = rows[-1][0]
-
-    def other_cards(self) -> Iterator[SavedCard]:
-        domains = self.digests()
-        for domain, url, body in self._journal.fact(f"others of {self.sample}", []):
-            if domain in domains:
-                yield SavedCard(domain, body_of(body), url)
 
     def digests(self) -> dict[str, str]:
         query = "SELECT domain, sha256 FROM cards WHERE sample = ? ORDER BY domain"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from cardprobe.analysis import live
-from cardprobe.cards.scan import cards_of
+from cardprobe.cards.scan import saved_card
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
 from cardprobe.rule import archive
@@ -88,7 +88,7 @@ def publish_endpoints(run: Run) -> None:
 def publish_scan(run: Run) -> list[bool]:
     """Gives, for each domain with a card, whether it is valid."""
     scan = ScanLog(run.journal)
-    write_cards(run.path / SAMPLE_A, (next(cards_of(line)) for line in scan.found()))
+    write_cards(run.path / SAMPLE_A, map(saved_card, scan.found()))
     write_lines(run.path / SCANNED, scan.lines())
     return [line["valid"] for line in scan.found()]
 

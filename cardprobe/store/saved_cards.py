@@ -102,12 +102,21 @@ def _from_records(path: Path, complaints: Complaints) -> Iterator[_Placed]:
         if record.get("found", True) in (False, None):
             continue
         try:
-            domain, body = _domain(record.get("domain")), _body(record)[:_KEPT_BYTES]
+            yield path, line, _card(record, _domain(record.get("domain")), line, complaints)
         except _NoCard as error:
             complaints.add(line, str(error))
-            continue
-        url, final_url = (_url(record, key, line, complaints) for key in ("url", "final_url"))
-        yield path, line, SavedCard(domain, body, url, final_url)
+
+
+def _card(record: Json, domain: str, line: int, complaints: Complaints) -> SavedCard:
+    body = _body(record)[:_KEPT_BYTES]
+    url, final_url = (_url(record, key, line, complaints) for key in ("url", "final_url"))
+    valid, listed = record.get("valid"), record.get("other_cards")
+    others = tuple(
+        _card(other | {"other_cards": None}, domain, line, complaints)
+        for other in (listed if isinstance(listed, list) else ())
+        if isinstance(other, dict)
+    )
+    return SavedCard(domain, body, url, final_url, valid if type(valid) is bool else None, others)
 
 
 def _domain(typed: Any) -> str:

@@ -40,6 +40,7 @@ def seal_run(
             frame_b.adopt(cards_b, run, leave_out=frame.digests())
         if seal is None:
             journal.set_fact("seal", seal := _new_seal(config, frame, frame_b))
+            asks.add_conditions(*_conditions(config))
             asks.plan([frame.urls(), frame_b.urls()])
         _refuse_other_parameters(run, seal["rule"]["parameters"], _parameters(config))
         if urls := asks.unfinished_urls():

@@ -91,7 +91,19 @@ def outage(bench, hosts):
     bench.toggle_outage()
     time.sleep(5)
     bench.toggle_outage()
-    return judge("The uplink drops for 5 s", bench, run, started, hosts)
+    right = judge("The uplink drops for 5 s", bench, run, started, hosts)
+    return right and verdict_of(run)["conduct"]["discounted"] > 0
+
+
+def full_disk(bench, hosts):
+    room = limited(resource.RLIMIT_FSIZE, 3_000_000 + 500 * hosts)
+    run, started = study(bench, bench.urls(hosts), preexec_fn=room)
+    stopped, done = started.finish(), recorded(run)
+    note = f"it stopped after {done:,} asks"
+    right = judge(
+        "No room to write, then resumed", bench, *study(bench, bench.urls(hosts), run), hosts, note
+    )
+    return right and stopped.code == 3 and "use the run folder" in stopped.out and 0 < done < hosts
 
 
 def kills(bench, hosts):
@@ -100,15 +112,16 @@ def kills(bench, hosts):
     command = ("initialize", run, "-a", f"cards={bench.cards(urls)}")
     for _ in range(20):
         started = bench.start_crawl(*command)
-        time.sleep(chance.uniform(0.5, 7))
+        time.sleep(chance.uniform(0.5, 5))
         started.process.kill()
         killed += started.finish().code < 0
     note = f"{killed} landed; {recorded(run):,} asks were recorded by then"
     right = judge("Twenty `kill -9`", bench, run, bench.start_crawl(*command, *feed), hosts, note)
-    return right and (run / "feed.jsonl").read_text() == (run / "replies.jsonl").read_text()
+    feed_is_whole = (run / "feed.jsonl").read_text() == (run / "replies.jsonl").read_text()
+    return right and feed_is_whole and killed == 20
 
 
-SCENARIOS = {f.__name__: f for f in (few_files, busy, slow_dns, hanging, outage, kills)}
+SCENARIOS = {f.__name__: f for f in (few_files, busy, slow_dns, hanging, outage, full_disk, kills)}
 
 
 def main():

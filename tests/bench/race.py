@@ -40,24 +40,27 @@ def run_peer(bench, name, urls):
     command = sys.executable, HERE / script, bench.write("urls.txt", urls), *variants
     timed = bench.start(*command, env={"CONCURRENCY": CONCURRENCY}).finish()
     assert timed.code == 0, timed.out
-    if (ok := json.loads(timed.out.splitlines()[-1])["ok"]) != len(urls):
-        print(f"{name} got only {ok} of {len(urls)} answers", file=sys.stderr)
+    timed.answers = json.loads(timed.out.splitlines()[-1])["ok"]
     return timed
 
 
 def race(bench, hosts, delay, peers, rounds):
-    """In turns, so that each ratio compares runs made at about the same time."""
-    urls, times = bench.urls(hosts, f"mcp/{delay}"), defaultdict(list)
-    for _ in range(rounds):
-        times["cardprobe"].append(run_cardprobe(bench, urls))
-        for name in peers:
-            times[name].append(run_peer(bench, name, urls))
+    """In turns, forwards and backwards, so that each ratio compares runs close in time."""
+    urls, times, busy = bench.urls(hosts, f"mcp/{delay}"), defaultdict(list), defaultdict(list)
+    for number in range(rounds):
+        for name in ["cardprobe", *peers][:: (-1) ** number]:
+            before = bench.server_cpu()
+            own = name == "cardprobe"
+            times[name].append(run_cardprobe(bench, urls) if own else run_peer(bench, name, urls))
+            busy[name].append((bench.server_cpu() - before) / times[name][-1].wall)
     for name, runs in times.items():
         ratios = [peer.wall / own.wall for peer, own in zip(runs, times["cardprobe"], strict=True)]
+        ratio = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        if missed := sum(hosts - getattr(run, "answers", hosts) for run in runs):
+            ratio += f"; it missed {missed:,} answers"
         print(
             f"| {name} | {hosts:,} | {delay} | {hosts / median(r.wall for r in runs):.0f}"
-            f" | {max(r.rss_mb for r in runs):.0f}"
-            f" | {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) |",
+            f" | {max(r.rss_mb for r in runs):.0f} | {median(busy[name]):.0%} | {ratio} |",
             flush=True,
         )
 
@@ -72,9 +75,7 @@ def main():
     peers = [name for name in args.peers if name != "curl" or has_curl_8()]
     if peers != args.peers:
         print("No curl 8 here, so it is left out. CURL names one.", file=sys.stderr)
-    print(
-        "| Client | Hosts | Delay, ms | Hosts/s | Peak MB | cardprobe is this many times as fast |"
-    )
+    print("| Client | Hosts | Delay, ms | Hosts/s | Peak MB | Server busy | Speed-up |")
     with rig(args.hosts) as bench:
         for delay in args.delays:
             race(bench, args.hosts, delay, peers, args.rounds)

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from server import address
 HERE = Path(__file__).parent
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, CLIENT_CORE = CORES[-1], CORES[0]
-LIFETIME = 3600
+LIFETIME = 4 * 3600
 
 
 @dataclass
@@ -36,6 +38,16 @@ class Started:
         self.process = subprocess.Popen(
             pinned, env=env, stdout=self._out, stderr=subprocess.STDOUT, **options
         )
+        self._peak_kb = 0
+        threading.Thread(target=self._watch_memory, daemon=True).start()
+
+    def _watch_memory(self):
+        """ru_maxrss would start from this process's own peak, which a child inherits."""
+        status = Path(f"/proc/{self.process.pid}/status")
+        with suppress(OSError):
+            while peak := re.search(r"VmHWM:\s*(\d+)", status.read_text()):
+                self._peak_kb = int(peak[1])
+                time.sleep(0.1)
 
     def finish(self):
         _, status, used = os.wait4(self.process.pid, 0)
@@ -44,7 +56,7 @@ class Started:
         with self._out as out:
             out.seek(0)
             cpu = used.ru_utime + used.ru_stime
-            return Timed(self.process.returncode, out.read(), wall, cpu, used.ru_maxrss / 1024)
+            return Timed(self.process.returncode, out.read(), wall, cpu, self._peak_kb / 1024)
 
 
 class Rig:
@@ -92,6 +104,10 @@ class Rig:
 
     def cardprobe(self, *arguments, **options):
         return self.start(sys.executable, "-m", "cardprobe", *arguments, **options).finish()
+
+    def server_cpu(self):
+        fields = Path(f"/proc/{self._server.pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
     def toggle_outage(self):
         self._server.send_signal(signal.SIGUSR1)

@@ -52,6 +52,7 @@ def million(bench, _):
     time.sleep(30)
     started.process.send_signal(signal.SIGINT)
     timed = started.finish()
+    assert timed.code == 3 and "interrupted" in timed.out, timed.out
     print(f"1,000,000 listed: first result after {first:.1f} s, {timed.rss_mb:.0f} MB", flush=True)
 
 

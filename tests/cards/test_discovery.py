@@ -72,6 +72,12 @@ def test_the_first_valid_card_wins_and_the_others_are_kept():
         {FIRST: Reply(503), SECOND: CURRENT},
         {CATALOG_PATH: listing(card_at("/cards/1")), "/cards/1": VALID},
         {CATALOG_PATH: nested(4)},
+        {FIRST: Reply(failure=Failure.TIMEOUT), SECOND: CURRENT},
+        {
+            CATALOG_PATH: listing(card_at("https://busy.example/1"), card_at("/2")),
+            "https://busy.example/1": Reply(429),
+            "/2": VALID,
+        },
     ],
 )
 def test_found_but_not_valid(site):
@@ -85,7 +91,8 @@ def test_found_but_not_valid(site):
         ({}, False, "not_found"),
         ({FIRST: PAGE}, False, "html"),
         ({FIRST: Reply(200, PAGE.headers, json.dumps(VALID).encode())}, False, "html"),
-        ({FIRST: Reply(203, body=json.dumps(VALID).encode())}, False, "not_found"),
+        ({FIRST: Reply(203, body=json.dumps(VALID).encode())}, None, "other_status"),
+        ({FIRST: Reply(406)}, None, "other_status"),
         ({FIRST: {"openapi": "3.1.0", "info": {}}}, False, "not_a_card"),
         ({CATALOG_PATH: listing(card_at("/gone"))}, False, "not_found"),
         ({SECOND: Reply(401)}, None, "login"),

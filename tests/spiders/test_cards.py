@@ -3,6 +3,7 @@
 import json
 import signal
 
+from cardprobe.store.card_sources import open_cards_argument
 from tests.harness import lines, wait_until
 from tests.scripts import mcp_server, robots, serves
 
@@ -61,6 +62,24 @@ def test_a_sample_is_recorded_and_never_mixed(cli):
     assert "4 of 500 listed domains, with seed 7" in done.out
     assert len({seen.host for seen in cli.bed.requests}) == len(cli.lines("cards.jsonl")) == 4
     cli.crawl("cards", *domains, "-a", "sample=4", "-a", "seed=8").refused("seed=7")
+
+
+def test_a_study_that_finds_no_card_is_void_and_verifies(cli):
+    cli.run("study", listed(cli, ["none.example"]), "--run", cli.run_folder).expect(0)
+    assert (cli.verdict["verdict"], cli.verdict["testable"]) == ("void", 0)
+    cli.verify().expect(0)
+
+
+def test_a_scan_gives_the_same_cards_as_a_folder_and_as_its_file(cli):
+    def card(path):
+        return {"name": "a", "remotes": [{"url": f"https://a.example/{path}"}], "capabilities": {}}
+
+    entries = [{"type": "application/mcp-server-card+json", "data": card(n)} for n in "12"]
+    site(cli, "a.example", serves("/.well-known/ai-catalog.json", {"entries": entries}))
+    cli.crawl("cards", "-a", f"domains={listed(cli, ['a.example'])}").expect(0)
+    for path in cli.run_folder, cli.run_folder / "cards.jsonl":
+        assert [len(saved.others) for saved in open_cards_argument(path).cards] == [1]
+        assert list(open_cards_argument(path, valid_only=True).cards) == []
 
 
 def test_a_study_resumes_and_reads_live_only_after_the_sealed_asks(cli):

@@ -9,7 +9,7 @@ import pytest
 
 from cardprobe.shards.split import shard_count, split
 from cardprobe.store.endpoints import Endpoint
-from tests.harness import Running, lines, wait_until
+from tests.harness import HANGS_UP, Running, block, lines, wait_until
 from tests.scripts import mcp_server, most_at_once, serves
 
 CARD = serves("/.well-known/mcp/server-card.json", {"name": "a", "url": "https://$HOST/mcp"})
@@ -33,7 +33,7 @@ def asks(cli):
 def test_a_registrable_domain_stays_in_one_shard(tmp_path):
     jobs = [Endpoint(n, f"https://h{n}.site{n % 20}.co.uk/", []) for n in range(200)]
     homes = defaultdict(set)
-    for shard in split(jobs, shard_count(len(jobs), 3), tmp_path):
+    for shard in block(split(jobs, shard_count(len(jobs), 3), tmp_path)):
         for job in lines(shard):
             homes[job["id"] % 20].add(shard)
     assert [len(home) for home in homes.values()] == [1] * 20
@@ -67,11 +67,25 @@ def test_workers_share_the_address_cap_and_survive_their_dispatcher(cli):
     running = study(cli, *command, connect_to=None, allow_private=1)
     wait_until(lambda: len(asks(cli)) >= 20)
     running.kill()
-    study(cli, *command, connect_to=None, allow_private=1).finish().expect(0)
+    study(cli, cards, "--no-archive", connect_to=None, allow_private=1).finish().expect(0)
     assert most_at_once(asks(cli)) <= 8
     assert len(cli.lines("replies.jsonl")) == cli.verdict["doors"] == 48
     assert len(asks(cli)) <= 48 + 16, "only what was under way may be asked again"
     cli.verify().expect(0)
+
+
+def test_silent_hosts_are_judged_as_by_a_single_process(cli):
+    twice = HANGS_UP | {"when": {"offered": "2025-06-18"}, "times": 2}
+    cards = saved(
+        cli, cli.hosts("shy", 2, twice, *mcp_server()) + cli.hosts("up", 1, *mcp_server())
+    )
+    study(cli, cards, "--workers", 3, "--no-archive").finish().expect(0)
+    assert (cli.verdict["doors"], len(asks(cli))) == (1, 5)
+
+    cli.bed.go_offline()
+    cli.run_folder = cli.folder / "offline"
+    (cli.folder / "domains.txt").write_text("\n".join(f"d{n}.example" for n in range(6)))
+    assert "may be offline" in study(cli, "domains.txt", "--workers", 2).finish().expect(3).err
 
 
 @pytest.fixture
@@ -108,7 +122,7 @@ def test_two_scrapyd_nodes_with_one_killed_give_a_single_process_verdict(cli, sc
     nodes = ("--scrapyd", first, "--scrapyd", second)
     running = study(cli, cards, "--no-archive", *nodes, concurrent_requests=1)
     feeds = cli.folder / "node-0" / "items"
-    wait_until(lambda: any(f.read_text().count("\n") > 3 for f in feeds.glob("*/*/*.jl")))
+    wait_until(lambda: any(f.read_text().count('"line"') > 5 for f in feeds.glob("*/*/*.jl")))
     doomed.process.send_signal(signal.SIGKILL)
     assert f"{first} is lost" in running.finish().expect(0).err
     assert {key: cli.verdict[key] for key in COMPARED} == {key: single[key] for key in COMPARED}
