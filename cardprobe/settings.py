@@ -15,11 +15,8 @@ COMMANDS_MODULE = "cardprobe.commands"
 TWISTED_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
 ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
 DOWNLOADER = "cardprobe.net.handler.SlotlessDownloader"
-DOWNLOAD_HANDLERS = {
-    "http": "cardprobe.net.handler.CurlDownloadHandler",
-    "https": "cardprobe.net.handler.CurlDownloadHandler",
-    **dict.fromkeys(("data", "file", "ftp", "s3")),
-}
+DOWNLOAD_HANDLERS_BASE: dict[str, str] = {}  # the downloader brings the libcurl handler
+SCHEDULER = "cardprobe.net.scheduler.PassThroughScheduler"
 
 DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
@@ -41,9 +38,6 @@ DOWNLOADER_MIDDLEWARES = {
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
-# The default queue scans every waiting host at each pop.
-SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
-SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 CONCURRENT_ITEMS = 1
 # Flow bounds what is in memory; a second brake could only deadlock with it.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 2**62

@@ -16,6 +16,9 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _SPACE_OR_CONTROL = re.compile(r"[\x00-\x20\x7f]")
 _HOST_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_PLAIN_URL = re.compile(
+    r"(https?)://([a-z0-9.-]{1,253})(?::([1-5]?[1-9][0-9]{0,3}))?(/[A-Za-z0-9._~/-]{0,2000})"
+)
 _NUMBER = re.compile(r"\d+|0x[0-9a-f]*")
 _VISIBLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
 _MAX_URL_LENGTH = 65536
@@ -54,6 +57,9 @@ class Target:
 @functools.lru_cache(maxsize=1024)
 def parse_url(url: str) -> Target:
     """Raises BadUrl unless this is an http or https URL that can be sent."""
+    if plain := _PLAIN_URL.fullmatch(url):  # nearly all are, and urlsplit is slow
+        scheme, host, digits, path = plain.groups()
+        return Target(scheme, _canonical_host(host), int(digits or DEFAULT_PORTS[scheme]), path)
     if _SPACE_OR_CONTROL.search(url):
         raise BadUrl("it holds a space or a control character")
     if len(url) > _MAX_URL_LENGTH:

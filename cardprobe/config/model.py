@@ -1,5 +1,6 @@
 """Every setting with its default. docs/settings.md says what each one means."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,9 +50,12 @@ class Config:
             return self.offline_seconds
         return min(max(self.retry_seconds, 30), 600)
 
-    def require_contact(self, hosts: int) -> None:
-        if hosts > MAX_HOSTS_WITHOUT_CONTACT and not self.contact:
-            raise InputError(
-                f"this run would contact more than {MAX_HOSTS_WITHOUT_CONTACT} hosts, so set "
-                "CARDPROBE_CONTACT to a URL or e-mail address where their owners can reach you"
-            )
+    def require_contact(self, hosts: Iterable[str | None]) -> None:
+        distinct: set[str] = set()
+        for host in () if self.contact else filter(None, hosts):
+            distinct.add(host)
+            if len(distinct) > MAX_HOSTS_WITHOUT_CONTACT:
+                raise InputError(
+                    f"this run would contact more than {MAX_HOSTS_WITHOUT_CONTACT} hosts, so set "
+                    "CARDPROBE_CONTACT to a URL or e-mail address where their owners can reach you"
+                )

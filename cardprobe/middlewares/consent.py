@@ -3,6 +3,7 @@
 from functools import partial
 
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from cardprobe.middlewares.base import NetworkMiddleware
 from cardprobe.net.failures import Failed
@@ -20,14 +21,21 @@ _DAY = 24 * 3600.0
 _FAILURE_SECONDS = 60.0
 
 
-class DnsOptOut(NetworkMiddleware):
+class _Consent(NetworkMiddleware):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.network.seeks_consent:
+            raise NotConfigured
+
+
+class DnsOptOut(_Consent):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._records: SharedLookups[bool | Failed] = SharedLookups(self.network)
 
     async def process_request(self, request: AskRequest) -> ReplyResponse | None:
         target = request.target
-        if target is None or not self.network.seeks_consent or not self._has_dns(target):
+        if target is None or not self._has_dns(target):
             return None
         # After an outage, a look-up that failed during it must not stand.
         key = f"{target.host} {self.network.uplink.outages}"
@@ -54,14 +62,14 @@ class DnsOptOut(NetworkMiddleware):
         return optout.says_opt_out(records), _DAY
 
 
-class RobotsTxt(NetworkMiddleware):
+class RobotsTxt(_Consent):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._files: SharedLookups[Robots] = SharedLookups(self.network)
 
     async def process_request(self, request: AskRequest) -> ReplyResponse | None:
         target = request.target
-        if target is None or not self.network.seeks_consent or request.is_for_robots:
+        if target is None or request.is_for_robots:
             return None
         fetch = partial(self._fetch, target.origin, request.visit)
         file = await self._files.get(target.origin, request.visit, fetch)

@@ -83,6 +83,11 @@ class SlotlessDownloader(Downloader):
     against the total, and keep an entry for each host.
     """
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        # There is one handler, so no URL need be parsed again to choose it.
+        self._download_one = CurlDownloadHandler(crawler).download_request
+
     def needs_backout(self) -> bool:
         return False
 
@@ -92,7 +97,6 @@ class SlotlessDownloader(Downloader):
 
     async def _fetch(self, request: Request) -> Response | Request:
         try:
-            download = self.handlers.download_request_async
-            return await self.middleware.download_async(download, request)
+            return await self.middleware.download_async(self._download_one, request)
         finally:
             self.active.remove(request)

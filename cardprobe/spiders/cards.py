@@ -49,7 +49,7 @@ class CardsSpider(TalkingSpider, RunSpider):
             if domains:
                 scan.plan(path, sample, seed)
             self._total, self._left = (scan.description or {})["domains"], scan.left()
-            self.config.require_contact(self._total if self._left else 0)
+            self.config.require_contact(domain.name for domain in scan.unfinished())
         for url in scan.recently_answered():
             self.network.remember_answer(url)
 

@@ -50,7 +50,7 @@ class StatusSpider(TalkingSpider, RunSpider):
             if endpoints is not None:
                 log.plan(endpoints, folder)
             log.forget(self.network.optouts.covers)
-            self.config.require_contact(len({host_of(e.url) for e in log.unfinished()} - {None}))
+            self.config.require_contact(host_of(endpoint.url) for endpoint in log.unfinished())
         for url in log.recently_answered():
             self.network.remember_answer(url)
 

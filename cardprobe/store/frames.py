@@ -43,14 +43,15 @@ class Frame:
 
     def adopt(self, source: CardSource, run: Run, leave_out: Iterable[str] = ()) -> None:
         """Take these cards in, or check that they are the ones taken before."""
-        left_out = set(leave_out)
+        left_out, has_files = set(leave_out), (run.path / self.sample).exists()
         known, marks, others = self.description, [], {}
         for card in source.cards:
             if card.domain in left_out:
                 continue
             marks.append(json.dumps([card.domain, card.sha256, card.url, card.final_url]))
             if known is None:
-                _refuse_to_overwrite(run.path / self.sample / f"{card.domain}.json", card)
+                if has_files:
+                    _refuse_to_overwrite(run.path / self.sample / f"{card.domain}.json", card)
                 self._insert(card)
                 if card.others:
                     others[card.domain] = [[c.final_url, body_field(c.body)] for c in card.others]
@@ -106,8 +107,10 @@ class Frame:
 
 def write_cards(folder: Path, cards: Iterable[SavedCard]) -> None:
     folder.mkdir(exist_ok=True)
+    there = {path.name for path in folder.iterdir()}
     for card in cards:
-        if read_card_file(path := folder / f"{card.domain}.json") != card.body:
+        path = folder / f"{card.domain}.json"
+        if path.name not in there or read_card_file(path) != card.body:
             path.write_bytes(card.body)
 
 

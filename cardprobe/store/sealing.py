@@ -44,7 +44,7 @@ def seal_run(
             asks.plan([frame.urls(), frame_b.urls()])
         _refuse_other_parameters(run, seal["rule"]["parameters"], _parameters(config))
         if urls := asks.unfinished_urls():
-            config.require_contact(len({host_of(url) for url in urls} - {None}))
+            config.require_contact(map(host_of, urls))
             asks.add_conditions(*_conditions(config))
             if seal["cardprobe"] != __version__:
                 asks.add_conditions(f"cardprobe {__version__} went on with another's run")
