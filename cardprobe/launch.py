@@ -52,7 +52,8 @@ class Launcher:
             signal.signal(number, lambda *_: self._on_signal(loop))
         # Most objects live for one request. Without this the collector rescans every import.
         gc.freeze()
-        gc.set_threshold(20_000)
+        # Full collections must stay frequent: a dropped robots.txt is a cycle, one for each host.
+        gc.set_threshold(20_000, 1, 1)
         self._process.start(stop_after_crawl=False, install_signal_handlers=False)
         return tasks[0].result()
 
