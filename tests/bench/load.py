@@ -96,8 +96,9 @@ def outage(bench, hosts):
 
 
 def full_disk(bench, hosts):
-    room = limited(resource.RLIMIT_FSIZE, 3_000_000 + 500 * hosts)
-    run, started = study(bench, bench.urls(hosts), preexec_fn=room)
+    run, started = study(bench, bench.urls(hosts))
+    wait_for(run, hosts // 2)
+    resource.prlimit(started.process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
     stopped, done = started.finish(), recorded(run)
     note = f"it stopped after {done:,} asks"
     right = judge(
