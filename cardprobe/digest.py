@@ -10,17 +10,17 @@ _LARGEST_EXACT_INTEGER = 2**53 - 1
 
 
 def canonical_digest(value: Any) -> str:
-    return "sha256:" + hashlib.sha256(rfc8785.dumps(_representable(value))).hexdigest()
+    return "sha256:" + hashlib.sha256(rfc8785.dumps(representable(value))).hexdigest()
 
 
-def _representable(value: Any) -> Any:
+def representable(value: Any) -> Any:
     """Strangers can send what RFC 8785 refuses: lone surrogates, NaN and huge integers."""
     if isinstance(value, str):
         return value.encode("utf-8", "backslashreplace").decode()
     if isinstance(value, dict):
-        return {_representable(key): _representable(item) for key, item in value.items()}
+        return {representable(key): representable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_representable(item) for item in value]
+        return [representable(item) for item in value]
     too_large = isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER
     not_finite = isinstance(value, float) and not math.isfinite(value)
     return str(value) if too_large or not_finite else value

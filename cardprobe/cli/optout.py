@@ -1,9 +1,6 @@
 """`cardprobe optout`: the list of those who are never contacted."""
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import asdict
 from typing import Annotated
 
@@ -13,7 +10,7 @@ from cardprobe.cli.options import DbOption, JsonFlag, SettingsOption, configure,
 from cardprobe.config import Config
 from cardprobe.errors import InputError
 from cardprobe.politeness.optout import Source, covering_keys, entry_key
-from cardprobe.store.ledger import Ledger, OptOutEntry
+from cardprobe.store.ledger import OptOutEntry, using_ledger
 from cardprobe.store.lists import read_entries
 from cardprobe.terminal import say, warn
 from cardprobe.text import printable
@@ -33,7 +30,7 @@ def add(
 ) -> None:
     """Never contact these again. A domain covers every name under it."""
     keys = [_key(entry) for entry in entries]
-    with _ledger(configure(given_settings(settings, db))) as ledger:
+    with using_ledger(configure(given_settings(settings, db)).db) as ledger:
         for key in keys:
             ledger.add_optout(key, Source.REQUEST, note and printable(note))
             print(f"Opted out: {key}")
@@ -43,7 +40,7 @@ def add(
 def remove(entries: Entries, db: DbOption = None, settings: SettingsOption = None) -> None:
     """Take entries off the list."""
     config = configure(given_settings(settings, db))
-    with _ledger(config) as ledger:
+    with using_ledger(config.db) as ledger:
         listed = {entry.entry for entry in ledger.optouts()}
         spellings = [(key, f"{key}/", f"{key}/*") for key in map(_key, entries)]
         for keys in spellings:
@@ -67,20 +64,10 @@ def list_entries(
         say("The opt-out list is empty.")
 
 
-@contextmanager
-def _ledger(config: Config) -> Iterator[Ledger]:
-    assert config.db is not None
-    try:
-        with closing(Ledger(config.db)) as ledger:
-            yield ledger
-    except sqlite3.Error as error:
-        raise InputError(f"can't use the ledger {config.db}: {error}") from None
-
-
 def _all_entries(config: Config) -> list[OptOutEntry]:
     entries = []
     if config.db and config.db.exists():
-        with _ledger(config) as ledger:
+        with using_ledger(config.db) as ledger:
             entries = ledger.optouts()
     in_file = read_entries(config.optout_file, warn) if config.optout_file else ()
     return [*entries, *(OptOutEntry(entry_key(typed), "file", None, None) for typed in in_file)]

@@ -9,6 +9,7 @@ from collections.abc import Generator
 from cardprobe.protocol import oauth, requests
 from cardprobe.protocol.evidence import evidence, reported_versions
 from cardprobe.protocol.exchange import Exchange, Step
+from cardprobe.protocol.handshake import Handshake, handshake_of
 from cardprobe.protocol.reading import deciding, redirect_target
 from cardprobe.protocol.refusals import refusal
 from cardprobe.protocol.revisions import HANDSHAKE, MODERN
@@ -22,6 +23,7 @@ _Steps = Generator[Ask, Reply, None]
 _MAY_BE_LEGACY = (400, 404, 405)
 _TURNED_AWAY = (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
 _ENDS_THE_TALK = (Reason.REDIRECT, *_TURNED_AWAY)
+_NEED_MORE = (State.GATED, State.MOVED)
 _OPENINGS = (Step.DISCOVER, Step.INITIALIZE, Step.STREAM)
 
 
@@ -33,6 +35,13 @@ def converse(url: str, max_oauth_gets: int = oauth.MAX_GETS) -> Conversation:
     if target := redirect_target(exchanges):
         exchanges += yield from _Probe(target, max_oauth_gets).run()
     return exchanges
+
+
+def converse_as_before(url: str, known: Handshake) -> Conversation:
+    """Opens with what worked last time. Gives nothing if the server has changed since."""
+    exchanges = yield from _Probe(url, 0).resume(known)
+    unanswered = not _may_go_on(exchanges[0]) and deciding(exchanges)[0].state not in _NEED_MORE
+    return exchanges if unanswered or handshake_of(exchanges) == known else []
 
 
 class _Probe:
@@ -56,12 +65,24 @@ class _Probe:
             self._exchanges += yield from oauth.fetch_metadata(lock, self._max_oauth_gets)
         return self._exchanges
 
+    def resume(self, known: Handshake) -> Conversation:
+        if known.offered:
+            greeting = yield from self._do(requests.initialize(self._url, known.offered))
+            yield from self._follow_greeting(greeting)
+        else:
+            yield from self._do(requests.open_stream(self._url))
+        yield from self._close_sessions()
+        return self._exchanges
+
     def _shake_hands(self, discovery: Exchange) -> _Steps:
         greeting = yield from self._do(requests.initialize(self._url, HANDSHAKE[0]))
         if greeting.result is None and _may_go_on(greeting):
             listed = reported_versions(greeting) or reported_versions(discovery)
             if older := next((version for version in HANDSHAKE[1:] if version in listed), None):
                 greeting = yield from self._do(requests.initialize(self._url, older))
+        yield from self._follow_greeting(greeting)
+
+    def _follow_greeting(self, greeting: Exchange) -> _Steps:
         if evidence(greeting) != Reason.INITIALIZED:
             return
         session = _session_headers(greeting)

@@ -1,10 +1,13 @@
 """SQLite as the stores use it: WAL, a version in `user_version`, and migrations."""
 
+import json
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cardprobe.errors import InputError
 
@@ -21,16 +24,23 @@ class Schema:
 
 def open_database(path: Path, schema: Schema) -> sqlite3.Connection:
     """Creates or upgrades the file. One of another kind, or a newer one, is refused untouched."""
-    try:
+    with _refusing(path, schema), ExitStack() as on_failure:
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-        try:
-            _prepare(db, path, schema)
-        except BaseException:
-            db.close()
-            raise
-    except sqlite3.Error as error:
-        raise InputError(f"can't open the {schema.name} {path}: {error}") from None
+        on_failure.callback(db.close)
+        _prepare(db, path, schema)
+        on_failure.pop_all()
     return db
+
+
+def open_read_only(path: Path, schema: Schema) -> tuple[sqlite3.Connection, bool]:
+    """Also gives whether the file is of the current version. Refuses as `open_database` does."""
+    address = f"{path.resolve().as_uri()}?mode=ro"
+    with _refusing(path, schema), ExitStack() as on_failure:
+        db = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+        on_failure.callback(db.close)
+        current = _version(db, path, schema) == len(schema.migrations)
+        on_failure.pop_all()
+    return db, current
 
 
 @contextmanager
@@ -55,6 +65,22 @@ def as_key(text: str) -> bytes:
 
 def from_key(key: bytes) -> str:
     return key.decode("utf-8", "surrogatepass")
+
+
+def pack(value: Any) -> bytes:
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+
+
+def unpack(packed: bytes) -> Any:
+    return json.loads(zlib.decompress(packed))
+
+
+@contextmanager
+def _refusing(path: Path, schema: Schema) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise InputError(f"can't open the {schema.name} {path}: {error}") from None
 
 
 def _prepare(db: sqlite3.Connection, path: Path, schema: Schema) -> None:

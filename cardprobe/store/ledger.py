@@ -1,13 +1,17 @@
-"""The ledger: what outlives a run. It holds the opt-outs."""
+"""The ledger: what outlives a run. It holds the opt-outs and what the monitor has seen."""
 
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from cardprobe.errors import InputError
 from cardprobe.politeness.optout import Source
-from cardprobe.store.database import Schema, open_database
+from cardprobe.store.database import Schema, open_database, open_read_only, transaction
+from cardprobe.store.monitor import tables as monitor
+from cardprobe.store.monitor.forgetting import forget_covered
 from cardprobe.text import timestamp
 
 _VERSION_1 = """
@@ -19,7 +23,7 @@ CREATE TABLE optouts (
 );
 """
 
-SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), [_VERSION_1])
+SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), [_VERSION_1, monitor.TABLES])
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +48,14 @@ class Ledger:
 
     def add_optout(self, entry: str, source: Source, note: str | None = None) -> None:
         """A person's request outranks what was found, and is never replaced by it."""
-        self.db.execute(
-            "INSERT INTO optouts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
-            " SET source = excluded.source, note = coalesce(excluded.note, note)"
-            " WHERE excluded.source = 'request'",
-            (entry, source.value, timestamp(time.time()), note),
-        )
+        with transaction(self.db):
+            self.db.execute(
+                "INSERT INTO optouts VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+                " SET source = excluded.source, note = coalesce(excluded.note, note)"
+                " WHERE excluded.source = 'request'",
+                (entry, source.value, timestamp(time.time()), note),
+            )
+            forget_covered(self.db, [entry])
 
     def remove_optout(self, entry: str) -> bool:
         return self.db.execute("DELETE FROM optouts WHERE entry = ?", (entry,)).rowcount > 0
@@ -60,3 +66,30 @@ class Ledger:
 
     def close(self) -> None:
         self.db.close()
+
+
+@contextmanager
+def using_ledger(path: Path | None, *, must_exist: bool = False) -> Iterator[Ledger]:
+    """For a short command, to which a ledger that fails is bad input."""
+    assert path is not None
+    if must_exist:
+        _require(path)
+    try:
+        with closing(Ledger(path)) as ledger:
+            yield ledger
+    except sqlite3.Error as error:
+        raise InputError(f"can't use the ledger {path}: {error}") from None
+
+
+def read_ledger(path: Path) -> sqlite3.Connection:
+    """A connection that can't write. A ledger of an earlier version is upgraded first."""
+    _require(path)
+    db, current = open_read_only(path, SCHEMA)
+    if not current:
+        Ledger(path).close()
+    return db
+
+
+def _require(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"there is no ledger at {path}; `cardprobe watch FILE` makes one")

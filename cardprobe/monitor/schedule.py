@@ -1,0 +1,46 @@
+"""When an endpoint is probed next: by its tier, spread out, and within its daily budget."""
+
+import math
+from collections.abc import Sequence
+
+DAY = 86_400
+TIERS = (5, 15, 30)
+"""Minutes."""
+DEFAULT_TIER = 30
+BUDGET = 600
+"""An endpoint gets fewer requests than this in any 24 hours."""
+SECOND_LOOK_SECONDS = 60
+
+# The rest is for second looks, robots.txt and the daily full conversation.
+_PLANNED = 580
+# What a probe can send past its allowance: robots.txt with redirects, and closing its sessions.
+_RESERVE = 10
+
+Spent = Sequence[tuple[float, int]]
+"""The time and the requests of each probe of the last 24 hours, oldest first."""
+
+
+def interval_for(tier: int, requests: int) -> int:
+    """Seconds, in whole minutes, between probes that cost this many requests."""
+    return 60 * max(tier, math.ceil(requests * DAY / _PLANNED / 60))
+
+
+def next_slot(public_id: str, interval: int, now: float) -> float:
+    """Each endpoint has its own offset, so those probed together once drift apart at once."""
+    offset = int(public_id[:8], 16) / 16**8 * interval
+    earliest = now + interval / 2
+    return earliest + (offset - earliest) % interval
+
+
+def allowance(spent: Spent) -> int:
+    return BUDGET - 1 - _RESERVE - sum(requests for _, requests in spent)
+
+
+def affordable_at(spent: Spent, now: float) -> float:
+    """When a probe like the last one, or a usual first one, fits in the budget."""
+    lacking = max(spent[-1][1] if spent else 0, 5) - allowance(spent)
+    for at, requests in spent:
+        if lacking <= 0:
+            break
+        lacking, now = lacking - requests, at + DAY + 1
+    return now

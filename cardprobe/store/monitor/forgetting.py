@@ -1,0 +1,40 @@
+"""An endpoint that opts out keeps its URL in the ledger, and nothing else."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+
+from cardprobe.store.database import transaction
+
+OPTED_OUT = (
+    "SELECT endpoint FROM covered_by WHERE entry IN"
+    " (SELECT entry FROM optouts UNION ALL SELECT value FROM json_each(:also))"
+)
+"""The ids of the endpoints on the list. `also` is a JSON array of the opt-out file's entries."""
+
+HISTORY = ("readings", "surfaces", "observations", "days", "events", "corrections")
+LATEST = (
+    *("at", "vantage", "state", "reason", "up", "alive", "unconfirmed", "since", "revision"),
+    "server_name",
+)
+
+
+def as_also(entries: Iterable[str]) -> dict[str, str]:
+    return {"also": json.dumps(list(entries))}
+
+
+def forget_covered(db: sqlite3.Connection, entries: Iterable[str]) -> None:
+    query = (
+        "SELECT DISTINCT id FROM covered_by JOIN endpoints ON id = endpoint"
+        " WHERE entry IN (SELECT value FROM json_each(:also)) AND at IS NOT NULL"
+    )
+    for (endpoint,) in db.execute(query, as_also(entries)).fetchall():
+        forget(db, endpoint)
+
+
+def forget(db: sqlite3.Connection, endpoint: int) -> None:
+    blanks = ", ".join(f"{name} = NULL" for name in (*LATEST, "standing", "shortcut", "alive_at"))
+    with transaction(db):
+        for table in HISTORY:
+            db.execute(f"DELETE FROM {table} WHERE endpoint = ?", (endpoint,))
+        db.execute(f"UPDATE endpoints SET {blanks} WHERE id = ?", (endpoint,))

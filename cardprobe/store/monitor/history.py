@@ -1,0 +1,154 @@
+"""Records a probe: its observation, the events that it makes and the next due time, all or none."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from cardprobe.jsontext import Json
+from cardprobe.monitor import schedule
+from cardprobe.monitor.kept import kept_of
+from cardprobe.monitor.observation import Observation, observe
+from cardprobe.monitor.probe import Probed
+from cardprobe.monitor.standing import Change, Kind, Sighting, Standing, with_revision, with_state
+from cardprobe.monitor.surface import Surface, compare, surface_of
+from cardprobe.protocol.states import Reason, State
+from cardprobe.store.database import pack, transaction, unpack
+from cardprobe.store.monitor.events import SELECT_EVENTS, event_line
+from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also, forget
+from cardprobe.store.monitor.observations import add_observation
+from cardprobe.text import timestamp
+
+
+class History:
+    def __init__(self, db: sqlite3.Connection, vantage: int, *, has_webhook: bool = False) -> None:
+        self._db, self._vantage, self._has_webhook = db, vantage, has_webhook
+
+    def record(self, endpoint: int, probed: Probed, requests: int, now: float) -> list[Json]:
+        """Gives the lines of its events."""
+        with transaction(self._db):
+            if self._is_listed(endpoint):  # since the probe began
+                return []
+            query = "SELECT public_id, tier, standing FROM endpoints WHERE id = ?"
+            key, tier, stored = self._db.execute(query, (endpoint,)).fetchone()
+            interval = schedule.interval_for(tier or schedule.DEFAULT_TIER, probed.cost)
+            due = schedule.next_slot(key, interval, now)
+            if probed.line["reason"] == Reason.OPTED_OUT:  # by a rule that makes no entry
+                forget(self._db, endpoint)
+                self._update(endpoint, state=State.SKIPPED, reason=Reason.OPTED_OUT, due=due)
+                return []
+            observation = self._observe(endpoint, probed.line, requests, now, interval)
+            before = _standing_of(stored)
+            standing, events = self._take_in(endpoint, before, observation, probed.line)
+            if standing.pending and not before.pending:
+                due = now + schedule.SECOND_LOOK_SECONDS
+            self._update(
+                endpoint,
+                interval=interval if tier else None,
+                due=due,
+                standing=json.dumps(asdict(standing)),
+                shortcut=probed.shortcut and json.dumps(asdict(probed.shortcut)),
+            )
+            return events
+
+    def _is_listed(self, endpoint: int) -> bool:
+        query = f"{OPTED_OUT} AND endpoint = :id"
+        return bool(self._db.execute(query, {"id": endpoint} | as_also(())).fetchone())
+
+    def _observe(
+        self, endpoint: int, line: Json, requests: int, now: float, interval: int
+    ) -> Observation:
+        at = round(now * 1000)
+        previous = self._db.execute(
+            "SELECT at FROM observations WHERE endpoint = ? AND at <= ? AND vantage = ?"
+            " ORDER BY at DESC LIMIT 1",
+            (endpoint, at, self._vantage),
+        ).fetchone()
+        covers = min(interval, round((at - previous[0]) / 1000)) if previous else interval
+        observation = observe(line, at + (previous == (at,)), requests, covers)
+        add_observation(self._db, endpoint, self._vantage, observation)
+        return observation
+
+    def _take_in(
+        self, endpoint: int, before: Standing, observation: Observation, line: Json
+    ) -> tuple[Standing, list[Json]]:
+        kept, server = kept_of(line), line["target"] or line
+        standing, left = with_state(before, observation)
+        # A server that refuses the handshake may name other revisions than it would speak.
+        revision = server["revision"] if server["state"] == State.OPEN else None
+        standing, revised = with_revision(standing, revision)
+        changes: list[Change] = []
+        if left and standing.confirmed:
+            changes.append((Kind.STATE_CHANGED, _state_change(left, standing.confirmed, kept)))
+        if revised:
+            changes.append((Kind.REVISION_CHANGED, revised))
+        changes += self._tool_changes(endpoint, server)
+        self._show(endpoint, standing, observation, kept)
+        return standing, [self._add_event(endpoint, observation.at, c, kept) for c in changes]
+
+    def _tool_changes(self, endpoint: int, server: Json) -> Iterator[Change]:
+        query = "SELECT digest FROM surfaces WHERE endpoint = ? AND own"
+        stored = self._db.execute(query, (endpoint,)).fetchone()
+        if server["tools_digest"] and stored == (server["tools_digest"],):
+            return
+        if (surface := surface_of(server)) is None:
+            return
+        if stored:
+            query = "SELECT tools, whole FROM surfaces WHERE endpoint = ?"
+            tools, whole = self._db.execute(query, (endpoint,)).fetchone()
+            surface, change = compare(Surface(unpack(tools), bool(whole), stored[0]), surface)
+            if change:
+                yield Kind.TOOLS_CHANGED, change
+        self._db.execute(
+            "INSERT OR REPLACE INTO surfaces VALUES (?, 1, ?, ?, ?)",
+            (endpoint, surface.whole, surface.digest, pack(surface.tools)),
+        )
+
+    def _show(self, endpoint: int, standing: Standing, seen: Observation, kept: Json) -> None:
+        server = kept["target"] or kept
+        self._db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", (endpoint, pack(kept)))
+        self._update(
+            endpoint,
+            at=seen.at,
+            vantage=self._vantage,
+            state=seen.reason.state,
+            reason=seen.reason,
+            up=seen.up,
+            alive=seen.alive,
+            unconfirmed=seen.up is not None and standing.pending is not None,
+            since=standing.confirmed and standing.confirmed.at,
+            revision=server["revision"],
+            **({"server_name": server["server_name"]} if server["server_name"] else {}),
+            **({"alive_at": seen.at} if seen.alive else {}),
+        )
+
+    def _add_event(self, endpoint: int, at: int, change: Change, kept: Json) -> Json:
+        kind, details = change
+        exchanges = pack(kept["exchanges"]) if kind == Kind.STATE_CHANGED else None
+        seq = self._db.execute(
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            (endpoint, at, self._vantage, kind, self._has_webhook, json.dumps(details), exchanges),
+        ).lastrowid
+        query = f"{SELECT_EVENTS} AND seq = :seq"
+        return event_line(self._db.execute(query, {"seq": seq} | as_also(())).fetchone())
+
+    def _update(self, endpoint: int, **columns: Any) -> None:
+        assignments = ", ".join(f"{name} = :{name}" for name in columns)
+        query = f"UPDATE endpoints SET {assignments} WHERE id = :id"
+        self._db.execute(query, columns | {"id": endpoint})
+
+
+def _standing_of(stored: str | None) -> Standing:
+    fields = json.loads(stored) if stored else {}
+    confirmed, pending = (fields.get(n) and Sighting(**fields[n]) for n in ("confirmed", "pending"))
+    return Standing(confirmed, pending, fields.get("revision"))
+
+
+def _state_change(left: Sighting, entered: Sighting, line: Json) -> Json:
+    return {
+        "from": left.state,
+        "to": entered.state,
+        "since": timestamp(entered.at / 1000),
+        **{name: line[name] for name in ("reason", "detail", "proven", "target_state")},
+    }

@@ -1,0 +1,104 @@
+"""Which endpoints are watched, and which of them are to be probed now."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+
+from cardprobe.monitor import schedule
+from cardprobe.monitor.observation import public_id
+from cardprobe.monitor.probe import Job, Shortcut
+from cardprobe.politeness.optout import covering_keys
+from cardprobe.protocol.handshake import Handshake
+from cardprobe.store.database import transaction
+from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also
+from cardprobe.urls import Target, target_of
+
+_WATCHED = f"FROM endpoints WHERE tier IS NOT NULL AND id NOT IN ({OPTED_OUT})"
+
+
+def probeable(url: str) -> Target | None:
+    """The ledger knows an endpoint by its target's URL, which has no credentials."""
+    return None if "{" in url else target_of(url)
+
+
+def enter(db: sqlite3.Connection, target: Target, domains: Iterable[str] = ()) -> int:
+    """The id of this endpoint, which is entered unwatched if it is new."""
+    key = public_id(target.url)
+    with transaction(db):
+        row = db.execute("SELECT id, domains FROM endpoints WHERE public_id = ?", (key,)).fetchone()
+        if row is None:
+            query = "INSERT INTO endpoints (public_id, url, host) VALUES (?, ?, ?)"
+            row = db.execute(query, (key, target.url, target.host)).lastrowid, "[]"
+            entries = [(entry, row[0]) for entry in set(covering_keys(target))]
+            db.executemany("INSERT INTO covered_by VALUES (?, ?)", entries)
+        if (merged := json.dumps(sorted({*json.loads(row[1]), *domains}))) != row[1]:
+            db.execute("UPDATE endpoints SET domains = ? WHERE id = ?", (merged, row[0]))
+    return int(row[0])
+
+
+class Watchlist:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, endpoints: Mapping[Target, Iterable[str]], tier: int | None) -> int:
+        """Gives how many were not watched before. With no tier, the others keep theirs."""
+        before = self.count()
+        with transaction(self._db):
+            for target, domains in endpoints.items():
+                self._db.execute(
+                    "UPDATE endpoints SET tier = :tier, interval = :tier * 60, due = 0"
+                    " WHERE id = :id AND (tier IS NULL OR (:given AND tier != :tier))",
+                    {
+                        "id": enter(self._db, target, domains),
+                        "tier": tier or schedule.DEFAULT_TIER,
+                        "given": tier is not None,
+                    },
+                )
+        return self.count() - before
+
+    def drop(self, targets: Iterable[Target]) -> int:
+        """Their history stays."""
+        query = "UPDATE endpoints SET tier = NULL, interval = NULL WHERE public_id = ? AND tier"
+        with transaction(self._db):
+            return self._db.executemany(query, [(public_id(t.url),) for t in targets]).rowcount
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(tier) FROM endpoints").fetchone()[0])
+
+    def probes_a_second(self) -> float:
+        return float(self._db.execute("SELECT total(1.0 / interval) FROM endpoints").fetchone()[0])
+
+    def everything(self, opted_out: Iterable[str]) -> list[tuple[int, str]]:
+        """Ids and hosts."""
+        return self._db.execute(f"SELECT id, host {_WATCHED}", as_also(opted_out)).fetchall()
+
+    def due(self, now: float, opted_out: Iterable[str]) -> list[tuple[int, str]]:
+        """Ids and hosts, the longest overdue first. A clock that was set back delays nothing."""
+        query = f"SELECT id, host {_WATCHED} AND (due <= :now OR due > :never) ORDER BY due"
+        times = {"now": now, "never": now + 2 * schedule.DAY}
+        return self._db.execute(query, times | as_also(opted_out)).fetchall()
+
+    def take(self, endpoint: int, now: float) -> Job | None:
+        """None if its budget is spent. It is then put off until there is room."""
+        spent = self._db.execute(
+            "SELECT at / 1000.0, requests FROM observations JOIN vantages ON id = vantage"
+            " WHERE endpoint = ? AND at BETWEEN ? AND ? AND own ORDER BY at",
+            (endpoint, (now - schedule.DAY) * 1000, (now + 1) * 1000),
+        ).fetchall()
+        if (affordable := schedule.affordable_at(spent, now)) > now:
+            self._db.execute("UPDATE endpoints SET due = ? WHERE id = ?", (affordable, endpoint))
+            return None
+        query = "SELECT url, host, shortcut FROM endpoints WHERE id = ?"
+        url, host, stored = self._db.execute(query, (endpoint,)).fetchone()
+        shortcut = None
+        if fields := stored and json.loads(stored):
+            shortcut = Shortcut(**fields | {"handshake": Handshake(**fields["handshake"])})
+        return Job(endpoint, url, host, now, schedule.allowance(spent), shortcut)
+
+    def recently_answered(self) -> Iterator[str]:
+        """A URL on each of some hosts that were up at this ledger's last probe of them."""
+        query = (
+            "SELECT url FROM endpoints WHERE up AND standing IS NOT NULL"
+            " GROUP BY host ORDER BY max(at) DESC LIMIT 64"
+        )
+        return (url for (url,) in self._db.execute(query).fetchall())
