@@ -35,10 +35,10 @@ class InertCsvExporter(CsvItemExporter):
         super().export_item(item)
 
 
-def prepare_feeds(settings: BaseSettings, run_folder: Path, inputs: list[Path]) -> None:
+def prepare_feeds(settings: BaseSettings, run_folder: Path | None, inputs: list[Path]) -> None:
     """Refuses a feed that can't be written, and keeps an appended one from doubling its lines."""
     feeds = settings.getdict("FEEDS")
-    precious = [*inputs, *(run_folder / name for name in OWN_FILES)]
+    precious = [*inputs, *(run_folder / name for name in OWN_FILES if run_folder)]
     for uri, options in feeds.items():
         if uri == STDOUT or "://" in str(uri):
             continue

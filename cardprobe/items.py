@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cardprobe.cards.discovery import Discovery
+from cardprobe.monitor.probe import Job, Probed
 from cardprobe.protocol.exchange import Exchange
 from cardprobe.rule.reply import Classed
 from cardprobe.store.asks import Pending
@@ -24,6 +25,13 @@ class EndpointItem:
     endpoint: Endpoint
     exchanges: list[Exchange]
     line: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class ProbeItem:
+    job: Job
+    probed: Probed
+    requests: int
 
 
 @dataclass(slots=True)

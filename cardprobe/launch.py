@@ -14,6 +14,7 @@ from scrapy.settings import Settings
 
 from cardprobe.errors import Exit, InputError
 from cardprobe.extensions.closing import HOW_TO_GO_ON, IN_STUDY
+from cardprobe.net.flow import INTERRUPTED
 from cardprobe.spiders.base import spider_of
 from cardprobe.terminal import fail, say
 
@@ -84,4 +85,4 @@ class Launcher:
     def _halt(self) -> None:
         say("Stopping after the requests under way. Ctrl-C again stops at once.")
         if self._current and self._current.spider:
-            spider_of(self._current).network.flow.halt("the run was interrupted")
+            spider_of(self._current).network.flow.halt(INTERRUPTED)

@@ -14,12 +14,11 @@ from cardprobe.launch import Launcher
 from cardprobe.rule.wording import SharedWording
 from cardprobe.shards.dispatch import SCRATCH
 from cardprobe.shards.pool import Pool
+from cardprobe.store.card_sources import holds_cards
 from cardprobe.store.run import VERDICT, WORDING
 from cardprobe.summary import print_verdict
 from cardprobe.terminal import warn
 from cardprobe.web.report import write_report
-
-_CARD_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,7 @@ class Plan:
 
     @property
     def starts_from_cards(self) -> bool:
-        suffixes = {suffix.lower() for suffix in self.source.suffixes[-2:]}
-        return self.source.is_dir() or bool(suffixes & _CARD_SUFFIXES)
+        return holds_cards(self.source)
 
 
 async def run_study(launcher: Launcher, config: Config, plan: Plan) -> Exit:

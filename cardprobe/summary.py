@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cardprobe.jsontext import Json
+from cardprobe.protocol.states import State
 from cardprobe.rule.seal import LIMITS
 from cardprobe.rule.wording import SharedWording
 from cardprobe.text import count, printable
@@ -41,6 +42,17 @@ def print_verdict(
     console.print(table)
     quoted = printable(shlex.quote(str(folder)))
     console.print(f"\nWritten to {quoted}. To recompute: cardprobe verify {quoted}", soft_wrap=True)
+
+
+class Readings(dict[str, Counter[str]]):
+    """Lines of the live reading, counted by state and reason for `print_counts`."""
+
+    def __init__(self) -> None:
+        super().__init__({state: Counter() for state in (State.OPEN, *State)})
+
+    def add(self, line: Json) -> None:
+        unproven = " (unproven)" if line["proven"] is False else ""
+        self[line["state"]][line["reason"] + unproven] += 1
 
 
 def print_counts(console: Console, reasons: Mapping[str, Counter[str]]) -> None:

@@ -7,10 +7,12 @@ import socket
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import idna
+
+T = TypeVar("T")
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -102,13 +104,17 @@ def host_of(url: str) -> str | None:
 
 def hosts_in_turn(urls: Iterable[str]) -> list[str]:
     """Every host's first URL, then every host's second: a host with many holds up no other."""
+    return in_turn(urls, host_of)
+
+
+def in_turn(things: Iterable[T], host: Callable[[T], str | None]) -> list[T]:
     taken: Counter[str | None] = Counter()
 
-    def turn(url: str) -> int:
-        taken[host := host_of(url)] += 1
-        return taken[host]
+    def turn(thing: T) -> int:
+        taken[key := host(thing)] += 1
+        return taken[key]
 
-    return sorted(urls, key=turn)
+    return sorted(things, key=turn)
 
 
 def normalise_domain(typed: str) -> str:

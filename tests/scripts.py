@@ -29,6 +29,11 @@ def mcp_server(headers=None, version="2025-06-18", name="sample"):
     ]
 
 
+def modern_server(tools=TOOLS):
+    found = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+    return [result(found, "server/discover"), result({"tools": tools}, "tools/list")]
+
+
 def locked(metadata_url):
     challenge = {"WWW-Authenticate": f'Bearer resource_metadata="{metadata_url}"'}
     return {"when": {"method": "POST"}, "status": 401, "headers": challenge}

@@ -6,7 +6,20 @@ from typing import Annotated
 import typer
 
 from cardprobe import __version__
-from cardprobe.cli import check, crawl, demo, lint, notice, optout, report, study, verify
+from cardprobe.cli import (
+    check,
+    correct,
+    crawl,
+    demo,
+    lint,
+    merge,
+    notice,
+    optout,
+    report,
+    study,
+    verify,
+    watch,
+)
 from cardprobe.errors import Exit, InputError
 from cardprobe.terminal import fail
 
@@ -25,6 +38,9 @@ app.command(context_settings=crawl.PASS_THROUGH)(crawl.crawl)
 app.command()(report.report)
 app.command()(verify.verify)
 app.command()(lint.lint)
+app.command()(watch.watch)
+app.command("import")(merge.merge)
+app.command()(correct.correct)
 app.add_typer(optout.app, name="optout")
 app.command()(notice.notice)
 

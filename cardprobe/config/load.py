@@ -32,6 +32,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "CARDPROBE_CA_FILE": values.trust_store,
     "CARDPROBE_DNS_SERVERS": values.name_servers,
     "CARDPROBE_CONNECT_TO": values.address_and_port,
+    "CARDPROBE_WEBHOOK_URL": values.url,
     "CARDPROBE_CDX_URL": values.url,
     "CARDPROBE_CDX_DELAY": values.seconds,
     "CARDPROBE_CDX_TIMEOUT": values.deadline,
@@ -55,6 +56,7 @@ _USE_INSTEAD = {
     "DOWNLOAD_VERIFY_CERTIFICATES": "CARDPROBE_CA_FILE",
     "JOBDIR": "-a run=DIR, which always resumes",
 }
+_MAY_HOLD_A_SECRET = ("CARDPROBE_PROXY", "CARDPROBE_WEBHOOK_URL")
 _PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 
 
@@ -109,7 +111,7 @@ def parse_value(name: str, text: str, parser: Callable[[str], Any]) -> Any:
     try:
         return parser(text)
     except ValueError as expected:
-        shown = "" if name == "CARDPROBE_PROXY" else f", not {text!r}"  # it may hold a password
+        shown = "" if name in _MAY_HOLD_A_SECRET else f", not {text!r}"
         raise InputError(f"{name} must be {expected}{shown}") from None
 
 

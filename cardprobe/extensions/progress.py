@@ -9,6 +9,7 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from cardprobe.net.flow import STOPPED
 from cardprobe.spiders.base import spider_of
 from cardprobe.terminal import say, show_status
 
@@ -39,7 +40,7 @@ class Progress:
         network = self._spider.network
         if self._crawler.engine.needs_backout():
             # Scrapy is closing the spider, and has no signal for that until every wait has ended.
-            network.flow.halt("the crawl was stopped")
+            network.flow.halt(STOPPED)
         if network.uplink.offline != self._was_offline:
             self._was_offline = network.uplink.offline
             say("The network is down: pausing." if self._was_offline else "The network is back.")

@@ -9,6 +9,7 @@ from cardprobe.middlewares.base import NetworkMiddleware
 from cardprobe.net.flow import Halted
 from cardprobe.net.guard import is_loopback_name
 from cardprobe.net.handler import AskRequest, ReplyResponse
+from cardprobe.net.uplink import NO_ANSWER
 from cardprobe.urls import Target
 from cardprobe.wire import NETWORK_FAILURES, Failure, Reply
 
@@ -38,6 +39,8 @@ class OwnFaults(NetworkMiddleware):
             fault = reply.detail
             self.network.governor.ran_short()
         elif await self._spoiled_by_outage(request, reply):
+            if self.network.uplink.is_blind:
+                return request.refused(Failure.LOCAL_FAULT, NO_ANSWER)
             fault = "the network kept dropping, or the process kept stalling"
             self.crawler.signals.send_catch_log(ask_discounted)
         else:

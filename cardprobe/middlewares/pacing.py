@@ -39,7 +39,9 @@ class Pacing(NetworkMiddleware):
 
     def process_response(self, request: AskRequest, response: ReplyResponse) -> ReplyResponse:
         reply, pacer = response.reply, self.network.pacer
-        request.visit.contacted |= bool(request.sent_at) and reply.failure not in NEVER_SENT
+        if request.sent_at and reply.failure not in NEVER_SENT:
+            request.visit.contacted = True
+            request.visit.requests += 1
         if request.target and reply.status in (429, 503) and reply.retry_after:
             # The rule must ask every URL, so it can't stay away for as long as a host likes.
             longest = LONGEST_WAIT if self.network.sealed else _LONGEST_ABSENCE

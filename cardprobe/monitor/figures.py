@@ -24,6 +24,10 @@ class Sums:
     p95_ms: int | None
 
 
+def oldest_kept(now: int) -> int:
+    return (now // DAY_MS - DAYS_KEPT_WHOLE) * DAY_MS
+
+
 def sum_up(observations: Iterable[Observation]) -> Sums:
     listed = list(observations)
     ups = [observation.up for observation in listed]

@@ -8,7 +8,8 @@ from cardprobe.monitor.schedule import DAY
 from cardprobe.protocol.conversation import converse, converse_as_before
 from cardprobe.protocol.exchange import Exchange
 from cardprobe.protocol.handshake import Handshake, handshake_of
-from cardprobe.protocol.reading import endpoint_line
+from cardprobe.protocol.reading import endpoint_line, unasked_line
+from cardprobe.protocol.states import Reason
 from cardprobe.wire import Ask, Failure, Reply
 
 _SPENT = "the day's budget of requests is spent"
@@ -39,6 +40,8 @@ class Probed:
     shortcut: Shortcut | None
     cost: int
     """The requests that the next probe is expected to take."""
+    spoiled: str | None = None
+    """Why nothing of it should be kept: it shows only a fault of this machine."""
 
 
 def probe(job: Job) -> Generator[Ask, Reply, Probed]:
@@ -64,13 +67,25 @@ def _probe(job: Job) -> Generator[Ask, Reply, Probed]:
         if exchanges:
             line = endpoint_line(job.url, [], exchanges)
             line["revision"] = line["revision"] and known.revision
-            return Probed(line, known, len(exchanges))
+            return _own_fault(job, exchanges) or Probed(line, known, len(exchanges))
     exchanges = yield from converse(job.url)
+    if faulty := _own_fault(job, exchanges):
+        return faulty
     line = endpoint_line(job.url, [], exchanges)
     if handshake := handshake_of(exchanges):
         shortcut = Shortcut(handshake, line["revision"], job.began)
         return Probed(line, shortcut, _cost_from(handshake, exchanges))
     return Probed(line, None, len(exchanges))
+
+
+def _own_fault(job: Job, exchanges: list[Exchange]) -> Probed | None:
+    """At any step it leaves the reading in doubt. What the host did answer counts in its budget."""
+    faults = [e.reply.detail for e in exchanges if e.reply.failure == Failure.LOCAL_FAULT]
+    if not faults:
+        return None
+    line = unasked_line(job.url, [], Reason.LOCAL_FAULT)
+    answered = any(exchange.reply.status for exchange in exchanges)
+    return Probed(line, job.shortcut, len(exchanges), None if answered else faults[0])
 
 
 def _cost_from(handshake: Handshake, exchanges: list[Exchange]) -> int:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from cardprobe.errors import InputError
+
 DAY = 86_400
 TIERS = (5, 15, 30)
 """Minutes."""
@@ -18,6 +20,12 @@ _RESERVE = 10
 
 Spent = Sequence[tuple[float, int]]
 """The time and the requests of each probe of the last 24 hours, oldest first."""
+
+
+def parse_tier(typed: str | int | None) -> int | None:
+    if typed is not None and str(typed) not in map(str, TIERS):
+        raise InputError(f"the tier is 5, 15 or 30 minutes, not {typed!r}")
+    return None if typed is None else int(typed)
 
 
 def interval_for(tier: int, requests: int) -> int:

@@ -13,6 +13,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MAX_PARKED = 2000
+INTERRUPTED = "the run was interrupted"
+STOPPED = "the crawl was stopped"
+BY_THE_OPERATOR = (INTERRUPTED, STOPPED)
 
 _LONGEST_SLEEP = 5.0
 

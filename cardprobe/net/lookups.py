@@ -12,9 +12,11 @@ from cardprobe.net.visit import Visit
 
 T = TypeVar("T")
 
+_KEPT = 4096
+
 
 class SharedLookups(Generic[T]):
-    def __init__(self, network: Network, most_kept: int = 4096) -> None:
+    def __init__(self, network: Network, most_kept: int | None = None) -> None:
         """Dropping an entry early only costs a second look-up."""
         self._most_kept = most_kept
         self._network = network
@@ -39,7 +41,7 @@ class SharedLookups(Generic[T]):
         finally:
             waiting = self._waiting.pop(key)  # an error halts the flow, which wakes them
         self._kept[key] = value, time.monotonic() + seconds
-        if len(self._kept) > self._most_kept:
+        if len(self._kept) > (self._most_kept or max(_KEPT, self._network.hosts_to_remember)):
             self._kept.popitem(last=False)
         for shared in waiting:
             settle(shared, value)

@@ -33,6 +33,8 @@ class Network:
             raise InputError("ROBOTSTXT_OBEY can't be turned off: only `initialize` has the choice")
         self.seeks_consent = bool(config.robotstxt_obey or not self.sealed)
         self.disallowed_for_all: list[str] = []
+        self.hosts_to_remember = 0
+        """A spider that comes back to its hosts needs their consent kept for the whole day."""
         self.optouts = OptOuts(config, afresh=self.one_off)
         self.client = Client(config)
         self.flow = Flow(slots_within_file_limit(config.concurrent_requests))

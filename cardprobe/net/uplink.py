@@ -15,7 +15,7 @@ from cardprobe.config import Config
 from cardprobe.net.client import Client
 from cardprobe.net.flow import Flow, new_future, settle
 from cardprobe.text import duration
-from cardprobe.urls import Target
+from cardprobe.urls import Target, host_of
 from cardprobe.wire import Ask, Failure
 
 _SILENT_HOSTS = 5
@@ -27,6 +27,12 @@ _HEAD_START = 1.0
 _SUSPICIOUS_SILENCE = 3.0
 _MAX_WITNESSES = 64
 _WITNESSES_PER_CONTROL = 4
+WITNESSES_OF_A_MONITOR = 3
+
+NO_ANSWER = (
+    "no host has answered, so this machine may be offline; if it is not, set "
+    "CARDPROBE_CONTROL_URL to an https URL that is known to be up"
+)
 
 
 class Uplink:
@@ -43,10 +49,20 @@ class Uplink:
         self._controlled_at = self._back_at = 0.0
         self._control_wanted = False
         self._certificate_failed = False
+        self._monitoring, self._patience = False, config.offline_patience
         self.offline = False
         self.outages = 0
         self.silent_hosts_to_blame_us = _SILENT_HOSTS
         """With no control, this many silent hosts and no answer mean that we may be offline."""
+
+    def keep_watch(self, patience: float) -> None:
+        """A monitor is there to see hosts die, so the silence of one or two is not our outage."""
+        self._monitoring, self._patience = True, patience
+
+    def dismiss(self, target: Target) -> None:
+        """A host that was shown to be down can vouch for nothing."""
+        if target.origin in self._witnesses and len(self._witnesses) > 1:
+            self._witnesses.remove(target.origin)
 
     def answered(self, target: Target, asked_at: float = 0.0) -> None:
         if target.origin not in self._witnesses:
@@ -89,6 +105,12 @@ class Uplink:
         return bool(usable or self._witnesses)
 
     @property
+    def is_blind(self) -> bool:
+        """A monitor that has heard from no host goes on, but has no control to wait for."""
+        silent = len(self._silent_hosts) >= self.silent_hosts_to_blame_us
+        return self._monitoring and silent and not self.has_control
+
+    @property
     def _spacing(self) -> float:
         """Witnesses take turns, so each is visited no more often than the host delay allows."""
         if self._config.control_url or not self._witnesses:
@@ -108,7 +130,7 @@ class Uplink:
         self._client.resolver.forget()  # a cached address would hide a resolver that has died
         controls = self._controls()
         # With every witness opted out there is nothing left to doubt the failures with.
-        if controls and not await self._any_passes(controls):
+        if controls and self._can_blame_us() and not await self._any_passes(controls):
             return False
         self._heard_at = time.monotonic()
         if self.offline:
@@ -119,6 +141,12 @@ class Uplink:
         while self._paused:
             settle(self._paused.pop(), None)
         return True
+
+    def _can_blame_us(self) -> bool:
+        if self._config.control_url or not self._monitoring:
+            return True
+        hosts = {host_of(origin) for origin in self._witnesses if self._may_contact(origin)}
+        return len(hosts) >= WITNESSES_OF_A_MONITOR
 
     def _controls(self) -> list[Ask]:
         self._witnesses.rotate(-1)
@@ -153,11 +181,14 @@ class Uplink:
         while self._in_doubt and self._in_doubt[0][0] <= moment:
             settle(self._in_doubt.popleft()[1], True)
 
-    async def _sit_out_outage(self) -> None:
-        self.offline = True
+    def _blame_us(self) -> None:
         while self._in_doubt:
             settle(self._in_doubt.popleft()[1], False)
-        patience = self._config.offline_patience
+
+    async def _sit_out_outage(self) -> None:
+        self.offline = True
+        self._blame_us()
+        patience = self._patience
         give_up = time.monotonic() + patience
         while time.monotonic() < give_up and not self._flow.halted:
             await asyncio.sleep(2 * self._spacing)
@@ -184,8 +215,7 @@ class Uplink:
             return
         if len(self._silent_hosts) < self.silent_hosts_to_blame_us:
             self._worked_at(now)
+        elif self._monitoring:
+            self._blame_us()
         else:
-            self._flow.halt(
-                "no host has answered, so this machine may be offline; if it is not, set "
-                "CARDPROBE_CONTROL_URL to an https URL that is known to be up"
-            )
+            self._flow.halt(NO_ANSWER)

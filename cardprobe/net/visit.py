@@ -13,6 +13,8 @@ class Visit:
         """The host whose turn it holds. There is never more than one, so no two can deadlock."""
         self.addresses: Sequence[str] = ()
         self.contacted = False
+        self.requests = 0
+        """Sent so far, with those for robots.txt and those sent again."""
         self.resolved: dict[str, list[str]] = {}
         self._connections: pycurl.CurlShare | None = None
 

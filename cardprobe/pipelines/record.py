@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from cardprobe.cards.scan import scan_line
-from cardprobe.items import CaptureItem, DomainItem, EarlierLine, EndpointItem, ReplyItem
+from cardprobe.items import CaptureItem, DomainItem, EarlierLine, EndpointItem, ProbeItem, ReplyItem
 from cardprobe.jsontext import Json
 from cardprobe.rule.record import reply_line
 from cardprobe.spiders.base import NetworkSpider, spider_of
@@ -61,6 +61,11 @@ class RecordEndpoint(Record[EndpointItem]):
         # A fault of ours at any step leaves the reading in doubt, so the next run asks again.
         faulty = any(exchange.reply.failure == Failure.LOCAL_FAULT for exchange in item.exchanges)
         return {"id": item.endpoint.id, "line": item.line, "finished": not faulty}
+
+
+class RecordProbe(Record[ProbeItem]):
+    def outcome(self, item: ProbeItem) -> Json:
+        return {"job": item.job, "probed": item.probed, "requests": item.requests}
 
 
 class RecordDomain(Record[DomainItem]):

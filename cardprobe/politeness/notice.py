@@ -1,6 +1,7 @@
 """The page that the User-Agent should link to, built from the running settings."""
 
 from cardprobe.config import Config
+from cardprobe.monitor.schedule import BUDGET, TIERS
 from cardprobe.politeness.optout import DNS_LABEL
 from cardprobe.politeness.robots import TOKEN
 from cardprobe.protocol import oauth, tools
@@ -12,6 +13,7 @@ from cardprobe.wire import MAX_AT_ONE_ADDRESS
 
 def notice(config: Config) -> str:
     contact = config.contact or "(no contact is set)"
+    tiers = f"{', '.join(map(str, TIERS[:-1]))} or {TIERS[-1]}"
     study_reads = "also reads" if config.robotstxt_obey else "does not read"
     return f"""\
 About this probe
@@ -50,9 +52,14 @@ It never calls a tool, and never sends credentials, cookies or an Origin.
 How often
 ---------
 
-Each endpoint is checked once in a run. It holds one conversation with a host
-at a time, {config.host_delay:g} s apart, and at most {MAX_AT_ONE_ADDRESS} with one address.
-It gives up on a request after {config.download_timeout:g} s, and honours Retry-After.
+A study or a status run checks each endpoint once. A watched endpoint is checked
+every {tiers} minutes, and a minute after its state seems to change. That is
+stretched as needed to stay under {BUDGET} requests in any 24 hours. A watch skips
+the steps that did not work with you, and tries them again once a day.
+
+It holds one conversation with a host at a time, {config.host_delay:g} s apart, and at most
+{MAX_AT_ONE_ADDRESS} with one address. It honours Retry-After, and gives up on a request after
+{config.download_timeout:g} s.
 
 How to stop it
 --------------
@@ -76,6 +83,7 @@ An endpoint on that list is not contacted again, and is shown only as opted out.
 How to dispute a record
 -----------------------
 
-Write to {contact} with the URL and the time. Each record keeps the
-exchange that it was made from, so it can be looked at again.
+Write to {contact} with the URL and the time. A study keeps the
+exchange behind every record, and a watch keeps the latest and the one behind
+each change of state. A correction is published beside the original record.
 """

@@ -5,8 +5,10 @@ Protego matches the paths. The groups are chosen here, because Protego would app
 """
 
 import re
+import zlib
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 from protego import Protego
 
@@ -35,14 +37,15 @@ class Ruling(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Robots:
-    rules: Protego | None = None
+    rules: bytes = b""
+    """Compressed text: a watcher keeps one for each host, and parsed they are many times larger."""
     names_us: bool = False
     failure: Failure | None = None
     """Why the file could not be had. Then nothing may be asked."""
     detail: str = ""
 
     def ruling(self, url: str) -> Ruling:
-        if self.rules is None or self.rules.can_fetch(_plain_query(url), TOKEN):
+        if not self.rules or _parsed(self.rules).can_fetch(_plain_query(url), TOKEN):
             return Ruling.ALLOWED
         return Ruling.DISALLOWED_FOR_US if self.names_us else Ruling.DISALLOWED_FOR_ALL
 
@@ -66,7 +69,12 @@ def read_robots(reply: Reply, *, redirected: bool = False) -> Robots:
     rules = groups.get(TOKEN, groups.get("*"))
     if not rules:
         return Robots()
-    return Robots(Protego.parse("\n".join(["user-agent: *", *rules])), TOKEN in groups)
+    return Robots(zlib.compress("\n".join(["user-agent: *", *rules]).encode()), TOKEN in groups)
+
+
+@lru_cache(maxsize=512)
+def _parsed(rules: bytes) -> Protego:
+    return Protego.parse(zlib.decompress(rules).decode())
 
 
 def _plain_query(text: str) -> str:

@@ -45,7 +45,7 @@ class StatusSpider(TalkingSpider, RunSpider):
         self.recorder = self._endpoints = log = EndpointLog(self.run.journal)
         with self.run.writing(), self.run.journal.transaction():
             if endpoints is None and (source or not log.is_planned):
-                endpoints = endpoints_of_cards(adopt_main_frame(self.run, source))
+                endpoints = endpoints_of_cards(adopt_main_frame(self.run, source).cards())
                 self.run.journal.set_fact("endpoints are the frame's", True)
             if endpoints is not None:
                 log.plan(endpoints, folder)

@@ -21,14 +21,14 @@ _SHARED_SECONDS = 300.0
 class TalkingSpider(NetworkSpider):
     _shared: SharedLookups[Reply] | None = None
 
-    async def begin(self, talk: Talk) -> Any:
+    async def begin(self, talk: Talk, visit: Visit | None = None) -> Any:
         """The first request of a new job, or its item if there is nothing to ask."""
         await self.network.flow.admit()
         try:
             first = next(talk)
         except StopIteration as done:
             return done.value
-        return self.request(first, self._carry_on, Visit(), talk=talk)
+        return self.request(first, self._carry_on, visit or Visit(), talk=talk)
 
     async def _carry_on(self, response: ReplyResponse, talk: Talk) -> AsyncIterator[Any]:
         assert isinstance(response.request, AskRequest)

@@ -16,7 +16,13 @@ from cardprobe.store.scan import ScanLog
 from cardprobe.terminal import Problems
 from cardprobe.text import user_path
 
+_CARD_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _ONLY_VALID = "only the cards that pass the classic validity check"
+
+
+def holds_cards(path: Path) -> bool:
+    """By its name. Anything else is a list."""
+    return path.is_dir() or not _CARD_SUFFIXES.isdisjoint(map(str.lower, path.suffixes[-2:]))
 
 
 def open_cards_argument(

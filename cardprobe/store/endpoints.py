@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -15,8 +15,8 @@ from cardprobe.jsontext import Json
 from cardprobe.protocol.reading import unasked_line
 from cardprobe.protocol.states import Reason
 from cardprobe.rule.archive import DEFAULT_CARD_PATH
+from cardprobe.rule.card import SavedCard
 from cardprobe.store.database import as_key, from_key
-from cardprobe.store.frames import Frame
 from cardprobe.store.journal import Journal
 from cardprobe.store.lists import read_urls
 from cardprobe.terminal import Problems
@@ -39,10 +39,10 @@ def endpoints_of_list(path: Path) -> DomainsByUrl:
     return endpoints
 
 
-def endpoints_of_cards(frame: Frame) -> DomainsByUrl:
+def endpoints_of_cards(cards: Iterable[SavedCard]) -> DomainsByUrl:
     """A template that can't be filled is listed too, to be shown as skipped."""
     domains: dict[str, set[str]] = defaultdict(set)
-    for saved in chain.from_iterable((card, *card.others) for card in frame.cards()):
+    for saved in chain.from_iterable((card, *card.others) for card in cards):
         stood_at = saved.final_url or saved.url or f"https://{saved.domain}{DEFAULT_CARD_PATH}"
         card = read_card(saved.body, stood_at)
         templates = [u.written for u in card.unusable if u.why == Unusable.TEMPLATE]

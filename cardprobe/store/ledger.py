@@ -78,7 +78,11 @@ def using_ledger(path: Path | None, *, must_exist: bool = False) -> Iterator[Led
         with closing(Ledger(path)) as ledger:
             yield ledger
     except sqlite3.Error as error:
-        raise InputError(f"can't use the ledger {path}: {error}") from None
+        raise InputError(cannot_use(path, error)) from None
+
+
+def cannot_use(path: Path, error: Exception) -> str:
+    return f"can't use the ledger {path}: {getattr(error, 'strerror', None) or error}"
 
 
 def read_ledger(path: Path) -> sqlite3.Connection:

@@ -1,12 +1,13 @@
 """The opt-out list as it stands now, from the ledger and the file.
 
-An entry added during a run holds for the rest of it.
+An entry added during a run holds for the rest of it, unless the run has no end.
 """
 
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from cardprobe.config import Config
 from cardprobe.errors import InputError
@@ -20,6 +21,10 @@ _RECHECK_SECONDS = 0.2
 _UNREADABLE = (InputError, OSError, sqlite3.Error)
 
 
+def read_optout_file(path: Path | None) -> frozenset[str]:
+    return frozenset(map(entry_key, read_entries(path, warn)) if path else ())
+
+
 class OptOuts:
     def __init__(self, config: Config, *, afresh: bool = False) -> None:
         """`afresh` passes over what DNS and robots.txt said before, and records nothing."""
@@ -27,6 +32,8 @@ class OptOuts:
         self._file, self._db = config.optout_file, config.db
         self._ledger: Ledger | None = None
         self.keys: set[str] = set()
+        self.follows_removals = False
+        self._of_file = self._of_ledger = frozenset[str]()
         self.on_add: Callable[[str, Source], None] = lambda *_: None
         self._file_stamp: tuple[int, int] | None = None
         self._ledger_stamp: int | None = None
@@ -44,6 +51,10 @@ class OptOuts:
         self._refresh()
         return self.keys
 
+    def in_file(self) -> frozenset[str]:
+        self._refresh()
+        return self._of_file
+
     def leaves_host_open(self, origin: str) -> bool:
         return not self.covers(parse_url(origin))
 
@@ -54,6 +65,7 @@ class OptOuts:
             if self._db and not self._afresh:
                 self._ledger = self._ledger or Ledger(self._db)
                 self._ledger.add_optout(key, source)
+                self._of_ledger |= {key}
         except _UNREADABLE as error:
             warn(f"{key} has opted out, but the ledger could not record it: {error}")
 
@@ -72,9 +84,9 @@ class OptOuts:
         if self._ledger is None and self._db and self._db.exists():
             self._ledger = Ledger(self._db)
         if self._ledger and (stamp := self._ledger.changes_by_others()) != self._ledger_stamp:
-            for listed in self._ledger.optouts():
-                if listed.source == Source.REQUEST or not self._afresh:
-                    self.keys.add(listed.entry)
+            entries = self._ledger.optouts()
+            heeded = (e.entry for e in entries if e.source == Source.REQUEST or not self._afresh)
+            self._take(self._of_file, frozenset(heeded))
             self._ledger_stamp = stamp
 
     def _read_file(self) -> None:
@@ -82,5 +94,12 @@ class OptOuts:
             return
         stat = self._file.stat()
         if (stamp := (stat.st_mtime_ns, stat.st_size)) != self._file_stamp:
-            self.keys.update(entry_key(entry) for entry in read_entries(self._file, warn))
+            self._take(read_optout_file(self._file), self._of_ledger)
             self._file_stamp = stamp
+
+    def _take(self, of_file: frozenset[str], of_ledger: frozenset[str]) -> None:
+        if self.follows_removals:
+            # The file is empty for a moment as it is saved, so its entries hold until a restart.
+            self.keys -= self._of_ledger - of_ledger - self._of_file
+        self._of_file, self._of_ledger = self._of_file | of_file, of_ledger
+        self.keys |= of_file | of_ledger

@@ -23,6 +23,11 @@ def as_also(entries: Iterable[str]) -> dict[str, str]:
     return {"also": json.dumps(list(entries))}
 
 
+def is_listed(db: sqlite3.Connection, endpoint: int, also: Iterable[str] = ()) -> bool:
+    query = f"{OPTED_OUT} AND endpoint = :id"
+    return bool(db.execute(query, {"id": endpoint} | as_also(also)).fetchone())
+
+
 def forget_covered(db: sqlite3.Connection, entries: Iterable[str]) -> None:
     query = (
         "SELECT DISTINCT id FROM covered_by JOIN endpoints ON id = endpoint"

@@ -16,7 +16,7 @@ from cardprobe.monitor.surface import Surface, compare, surface_of
 from cardprobe.protocol.states import Reason, State
 from cardprobe.store.database import pack, transaction, unpack
 from cardprobe.store.monitor.events import SELECT_EVENTS, event_line
-from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also, forget
+from cardprobe.store.monitor.forgetting import as_also, forget, is_listed
 from cardprobe.store.monitor.observations import add_observation
 from cardprobe.text import timestamp
 
@@ -28,13 +28,13 @@ class History:
     def record(self, endpoint: int, probed: Probed, requests: int, now: float) -> list[Json]:
         """Gives the lines of its events."""
         with transaction(self._db):
-            if self._is_listed(endpoint):  # since the probe began
+            if is_listed(self._db, endpoint):  # since the probe began
                 return []
             query = "SELECT public_id, tier, standing FROM endpoints WHERE id = ?"
             key, tier, stored = self._db.execute(query, (endpoint,)).fetchone()
             interval = schedule.interval_for(tier or schedule.DEFAULT_TIER, probed.cost)
             due = schedule.next_slot(key, interval, now)
-            if probed.line["reason"] == Reason.OPTED_OUT:  # by a rule that makes no entry
+            if probed.line["reason"] == Reason.OPTED_OUT:  # by the file, or a rule with no entry
                 forget(self._db, endpoint)
                 self._update(endpoint, state=State.SKIPPED, reason=Reason.OPTED_OUT, due=due)
                 return []
@@ -51,10 +51,6 @@ class History:
                 shortcut=probed.shortcut and json.dumps(asdict(probed.shortcut)),
             )
             return events
-
-    def _is_listed(self, endpoint: int) -> bool:
-        query = f"{OPTED_OUT} AND endpoint = :id"
-        return bool(self._db.execute(query, {"id": endpoint} | as_also(())).fetchone())
 
     def _observe(
         self, endpoint: int, line: Json, requests: int, now: float, interval: int

@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import astuple
 from typing import Any
 
-from cardprobe.monitor.figures import DAY_MS, DAYS_KEPT_WHOLE, sum_up
+from cardprobe.monitor.figures import DAY_MS, oldest_kept, sum_up
 from cardprobe.monitor.observation import Observation
 from cardprobe.protocol.states import REASONS
 
@@ -44,5 +44,5 @@ def roll_up(db: sqlite3.Connection, endpoint: int, now: int) -> None:
     db.execute(
         "DELETE FROM observations WHERE endpoint = :id AND at < :oldest AND (at, vantage) NOT IN"
         " (SELECT at, vantage FROM corrections WHERE endpoint = :id)",
-        {"id": endpoint, "oldest": (now // DAY_MS - DAYS_KEPT_WHOLE) * DAY_MS},
+        {"id": endpoint, "oldest": oldest_kept(now)},
     )

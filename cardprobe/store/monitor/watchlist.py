@@ -3,7 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
+from filelock import BaseFileLock, FileLock, Timeout
+
+from cardprobe.errors import InputError
 from cardprobe.monitor import schedule
 from cardprobe.monitor.observation import public_id
 from cardprobe.monitor.probe import Job, Shortcut
@@ -36,6 +40,18 @@ def enter(db: sqlite3.Connection, target: Target, domains: Iterable[str] = ()) -
     return int(row[0])
 
 
+def take_the_watch(ledger: Path) -> BaseFileLock:
+    """Two watchers of one ledger would send everything twice."""
+    lock = FileLock(f"{ledger.resolve()}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"another `watch` is running on {ledger}; `watch FILE --add` gives it more endpoints"
+        ) from None
+    return lock
+
+
 class Watchlist:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -63,10 +79,17 @@ class Watchlist:
             return self._db.executemany(query, [(public_id(t.url),) for t in targets]).rowcount
 
     def count(self) -> int:
-        return int(self._db.execute("SELECT count(tier) FROM endpoints").fetchone()[0])
+        return self.load()[0]
 
-    def probes_a_second(self) -> float:
-        return float(self._db.execute("SELECT total(1.0 / interval) FROM endpoints").fetchone()[0])
+    def hosts(self) -> int:
+        query = "SELECT count(DISTINCT host) FROM endpoints WHERE tier"
+        return int(self._db.execute(query).fetchone()[0])
+
+    def load(self) -> tuple[int, float]:
+        """How many are watched, and the probes a second that they need."""
+        query = "SELECT count(tier), total(1.0 / interval) FROM endpoints"
+        watched, rate = self._db.execute(query).fetchone()
+        return watched, rate
 
     def everything(self, opted_out: Iterable[str]) -> list[tuple[int, str]]:
         """Ids and hosts."""
@@ -86,7 +109,7 @@ class Watchlist:
             (endpoint, (now - schedule.DAY) * 1000, (now + 1) * 1000),
         ).fetchall()
         if (affordable := schedule.affordable_at(spent, now)) > now:
-            self._db.execute("UPDATE endpoints SET due = ? WHERE id = ?", (affordable, endpoint))
+            self.put_off(endpoint, affordable)
             return None
         query = "SELECT url, host, shortcut FROM endpoints WHERE id = ?"
         url, host, stored = self._db.execute(query, (endpoint,)).fetchone()
@@ -94,6 +117,9 @@ class Watchlist:
         if fields := stored and json.loads(stored):
             shortcut = Shortcut(**fields | {"handshake": Handshake(**fields["handshake"])})
         return Job(endpoint, url, host, now, schedule.allowance(spent), shortcut)
+
+    def put_off(self, endpoint: int, until: float) -> None:
+        self._db.execute("UPDATE endpoints SET due = ? WHERE id = ?", (until, endpoint))
 
     def recently_answered(self) -> Iterator[str]:
         """A URL on each of some hosts that were up at this ledger's last probe of them."""

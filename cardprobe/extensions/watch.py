@@ -1,0 +1,72 @@
+"""Prints what `watch` sees: each event at once, and a summary at the end."""
+
+import json
+import os
+import sys
+from typing import Self, cast
+
+from rich.console import Console
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from cardprobe.errors import Exit
+from cardprobe.feeds import STDOUT
+from cardprobe.jsontext import Json
+from cardprobe.monitor.describe import describe
+from cardprobe.monitor.schedule import BUDGET
+from cardprobe.net.flow import BY_THE_OPERATOR, STOPPED
+from cardprobe.spiders.probing import probe_discarded, probe_recorded
+from cardprobe.spiders.watch import WatchSpider
+from cardprobe.summary import Readings, print_counts
+from cardprobe.terminal import say, show_status, warn
+from cardprobe.text import count, printable
+
+_MOST_WARNINGS = 20
+
+
+class ShowWatch:
+    def __init__(self, crawler: Crawler) -> None:
+        self._spider = cast(WatchSpider, crawler.spider)
+        self._out = sys.stderr if STDOUT in crawler.settings.getdict("FEEDS") else sys.stdout
+        self._readings = Readings()
+        self._warned: set[str] = set()
+        crawler.signals.connect(self._recorded, probe_recorded)
+        crawler.signals.connect(self._discarded, probe_discarded)
+        crawler.signals.connect(self._closed, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _recorded(self, line: Json, events: list[Json]) -> None:
+        self._readings.add(line)
+        for event in events:
+            words = f"{event['at'][:19]}Z {event['url']} {describe(event)}"
+            self._print(json.dumps(event) if self._spider.as_json else printable(words))
+
+    def _discarded(self, why: str) -> None:
+        if why not in self._warned and len(self._warned) < _MOST_WARNINGS:
+            self._warned.add(why)
+            warn(f"a probe is discarded: {why}")
+
+    def _print(self, line: str) -> None:
+        if sys.stderr.isatty():
+            show_status("")
+        try:
+            print(line, file=self._out, flush=True)
+        except BrokenPipeError:  # the reader has left; the event is in the ledger
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
+            self._spider.network.flow.halt(STOPPED)
+
+    def _closed(self, reason: str) -> None:
+        spider, tally = self._spider, self._spider.tally
+        stopped = spider.ended_early(reason)
+        if spider.once:
+            out = sys.stderr if spider.as_json else self._out
+            print_counts(Console(file=out, markup=False, highlight=False), self._readings)
+            if left := tally["over budget"]:
+                say(f"{count(left, 'endpoint')} not probed, to stay under {BUDGET} requests a day.")
+        discarded = f"; {tally['discarded']:,} discarded" if tally["discarded"] else ""
+        say(f"Recorded in {spider.ledger_path}: {spider.progress()}{discarded}.")
+        whole = not (stopped or discarded) if spider.once else stopped in BY_THE_OPERATOR
+        spider.exit_code = Exit.DONE if whole else Exit.COULD_NOT_TELL

@@ -1,0 +1,77 @@
+"""A spider that keeps its work in the ledger, and has no run folder."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from scrapy import signals
+
+from cardprobe.errors import InputError
+from cardprobe.feeds import prepare_feeds
+from cardprobe.jsontext import Json
+from cardprobe.net.flow import BY_THE_OPERATOR, STOPPED
+from cardprobe.spiders.base import NetworkSpider
+from cardprobe.store.ledger import Ledger, cannot_use
+from cardprobe.store.run import STORAGE_ERRORS
+from cardprobe.terminal import fail
+
+
+class LedgerSpider(NetworkSpider):
+    arguments: ClassVar[tuple[str, ...]] = ()
+    """The names that `-a` takes."""
+
+    ledger: Ledger
+
+    def take_arguments(self, arguments: dict[str, Any]) -> None:
+        for name in arguments.keys() - set(self.arguments):
+            known = ", ".join(self.arguments) or "none"
+            hint = (
+                "it works in the ledger, which --db names" if name == "run" else f"it takes {known}"
+            )
+            raise InputError(f"{self.name} has no argument {name}; {hint}")
+        prepare_feeds(self.settings, None, [self.ledger_path])
+        try:
+            self.prepare(**arguments)
+        except STORAGE_ERRORS as error:
+            raise InputError(cannot_use(self.ledger_path, error)) from None
+
+    @property
+    def ledger_path(self) -> Path:
+        assert self.config.db is not None
+        return self.config.db
+
+    def prepare(self, **arguments: Any) -> None:
+        """Read the inputs, then call `open_ledger`."""
+        raise NotImplementedError
+
+    def record(self, outcome: Json) -> Json | None:
+        """Gives what a feed should show of it."""
+        raise NotImplementedError
+
+    def open_ledger(self) -> None:
+        self.ledger = Ledger(self.ledger_path)
+        self.crawler.signals.connect(self.ledger.close, signals.engine_stopped)
+
+    async def start(self) -> AsyncIterator[Any]:
+        try:
+            async for step in super().start():
+                yield step
+        except STORAGE_ERRORS as error:
+            self.halt_on_storage(error)
+
+    def keep(self, outcome: Json) -> Json | None:
+        try:
+            return self.record(outcome)
+        except STORAGE_ERRORS as error:
+            self.halt_on_storage(error)
+            return None
+
+    def halt_on_storage(self, error: Exception) -> None:
+        self.network.flow.halt(cannot_use(self.ledger_path, error))
+
+    def ended_early(self, reason: str) -> str | None:
+        """Why the crawl did not run to its end, if it did not. A failure is also printed."""
+        why = self.network.flow.halted or (None if reason == "finished" else STOPPED)
+        if why and why not in BY_THE_OPERATOR:
+            fail(why)
+        return why

@@ -1,0 +1,82 @@
+"""`cardprobe watch`: probes every endpoint of the ledger by its tier, or once."""
+
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+from scrapy import signals
+
+from cardprobe.config import values
+from cardprobe.config.load import parse_value
+from cardprobe.errors import InputError
+from cardprobe.monitor.schedule import parse_tier
+from cardprobe.net.uplink import WITNESSES_OF_A_MONITOR
+from cardprobe.spiders.probing import ProbingSpider
+from cardprobe.store.monitor.sources import read_endpoints
+from cardprobe.store.monitor.vantages import check_name
+from cardprobe.store.monitor.watchlist import take_the_watch
+from cardprobe.terminal import say, warn
+from cardprobe.text import count, user_path
+from cardprobe.urls import in_turn
+
+_TICK = 1.0
+
+
+class WatchSpider(ProbingSpider):
+    name = "watch"
+    arguments = ("endpoints", "tier", "once", "vantage", "json")
+    custom_settings = ProbingSpider.custom_settings | {
+        "EXTENSIONS": {
+            "cardprobe.extensions.progress.Progress": 100,
+            "cardprobe.extensions.watch.ShowWatch": 200,
+            "cardprobe.extensions.webhook.Webhook": 300,
+        },
+    }
+
+    def prepare(self, **arguments: Any) -> None:
+        self.once, self.as_json = (
+            parse_value(name, str(arguments.get(name, False)), values.switch)
+            for name in ("once", "json")
+        )
+        source, tier, vantage = map(arguments.get, ("endpoints", "tier", "vantage"))
+        tier = parse_tier(tier)
+        if not self.config.contact:
+            raise InputError(
+                "watch comes back to each host day after day, so set CARDPROBE_CONTACT to a URL "
+                "or e-mail address where their owners can reach you"
+            )
+        if tier and not source:
+            raise InputError("a tier is for the endpoints of a FILE; name one")
+        vantage = None if vantage is None else check_name(vantage)
+        endpoints = read_endpoints(user_path(source)) if source else {}
+        nothing = InputError(f"{self.ledger_path} has nothing to watch; give a FILE of URLs")
+        if not (endpoints or self.ledger_path.exists()):
+            raise nothing
+        self.open_ledger()
+        lock = take_the_watch(self.ledger_path)
+        self.crawler.signals.connect(lambda: lock.release(), signals.engine_stopped, weak=False)
+        self.set_up(vantage)
+        added = self.watchlist.add(endpoints, tier)
+        if not (watched := self.watchlist.count()):
+            raise nothing
+        say(f"Watching {count(watched, 'endpoint')}" + (f", {added:,} new." if added else "."))
+        self.network.hosts_to_remember = 2 * watched
+        if not self.config.control_url and self.watchlist.hosts() < WITNESSES_OF_A_MONITOR:
+            warn(
+                "with so few hosts, an outage of this machine would read as theirs; "
+                "set CARDPROBE_CONTROL_URL to an https URL that is known to be up"
+            )
+
+    async def work(self) -> AsyncIterator[Any]:
+        if self.once:
+            everything = self.watchlist.everything(self.opted_out_by_file())
+            async for step in self.round(in_turn(everything, lambda endpoint: endpoint[1])):
+                yield step
+        while not self.once:
+            await self.network.uplink.until_up()
+            watched, rate = self.watchlist.load()
+            self.network.hosts_to_remember = 2 * watched
+            due = self.watchlist.due(time.time(), self.opted_out_by_file())
+            async for step in self.round(self.rota.next_up(due, rate * _TICK)):
+                yield step
+            await self.network.flow.sleep(_TICK)

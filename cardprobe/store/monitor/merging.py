@@ -1,0 +1,121 @@
+"""Takes another ledger's history into this one. Doing it twice adds nothing."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from cardprobe.errors import InputError
+from cardprobe.monitor.figures import oldest_kept
+from cardprobe.politeness.optout import Source
+from cardprobe.store.database import transaction
+from cardprobe.store.ledger import Ledger
+from cardprobe.store.monitor.forgetting import LATEST, is_listed
+from cardprobe.store.monitor.observations import KEEP_FULLER_DAY, roll_up
+from cardprobe.store.monitor.vantages import add_vantage
+from cardprobe.store.monitor.watchlist import enter
+from cardprobe.urls import parse_url
+
+
+class Merge:
+    def __init__(self, ours: Ledger, theirs: Ledger, rename: str | None, now: float) -> None:
+        self._ours, self._theirs, self._now = ours, theirs, round(now * 1000)
+        self._db, self._rows = ours.db, theirs.db.execute
+        self.added = Counter(dict.fromkeys(("endpoints", "observations", "days", "events"), 0))
+        with transaction(self._db):
+            listed = self._rows("SELECT id, name, origin, own FROM vantages").fetchall()
+            self._vantages = {
+                number: self._vantage(rename if rename and own else name, origin)
+                for number, name, origin, own in listed
+            }
+
+    def run(self, opted_out: frozenset[str]) -> Counter[str]:
+        """One endpoint to a transaction, so that a running `watch` never waits long."""
+        known = {listed.entry for listed in self._ours.optouts()}
+        for listed in self._theirs.optouts():
+            self._ours.add_optout(listed.entry, Source(listed.source), listed.note)
+        self.added["optouts"] = len(self._ours.optouts()) - len(known)
+        self.added["corrections"] = 0
+        before = self._count_endpoints()
+        for theirs, url, domains in self._rows("SELECT id, url, domains FROM endpoints").fetchall():
+            with transaction(self._db):
+                ours = enter(self._db, parse_url(url), json.loads(domains))
+                if not is_listed(self._db, ours, opted_out):
+                    self._take_history(theirs, ours)
+                    self._take_latest(theirs, ours)
+        self.added["endpoints"] = self._count_endpoints() - before
+        return self.added
+
+    def _count_endpoints(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM endpoints").fetchone()[0])
+
+    def _vantage(self, name: str, origin: str) -> int:
+        if known := self._db.execute(
+            "SELECT id FROM vantages WHERE origin = ?", (origin,)
+        ).fetchone():
+            return int(known[0])
+        if self._db.execute("SELECT 1 FROM vantages WHERE name = ?", (name,)).fetchone():
+            raise InputError(
+                f"this ledger has another vantage called {name}; "
+                "give the imported one a name of its own with --vantage NAME"
+            )
+        return add_vantage(self._db, name, origin, own=False)
+
+    def _take_history(self, theirs: int, ours: int) -> None:
+        def take(table: str, columns: str, insert: str, only: str = "1") -> None:
+            query = f"SELECT {columns} FROM {table} WHERE endpoint = ? AND ({only})"
+            rows = [
+                (ours, at, self._vantages[v], *rest)
+                for at, v, *rest in self._rows(query, (theirs,))
+            ]
+            self.added[table] += self._db.executemany(insert, rows).rowcount
+
+        take(
+            "observations",
+            "at, vantage, reason, up, alive, latency_ms, requests, covers",
+            "INSERT OR IGNORE INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"at >= {oldest_kept(self._now)} OR (endpoint, at, vantage) IN"
+            " (SELECT endpoint, at, vantage FROM corrections)",
+        )
+        take(
+            "days",
+            "day, vantage, up, down, unknown, observed_seconds, median_ms, p95_ms",
+            KEEP_FULLER_DAY,
+        )
+        take(
+            "events",
+            "at, vantage, kind, details, exchanges",
+            "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, 0, ?, ?)",
+        )
+        take(
+            "corrections",
+            "at, vantage, made_at, state, note",
+            "INSERT OR IGNORE INTO corrections VALUES (?, ?, ?, ?, ?, ?)",
+        )
+        roll_up(self._db, ours, self._now)
+
+    def _take_latest(self, theirs: int, ours: int) -> None:
+        """An endpoint that this ledger watches keeps its own reading."""
+        names = (*LATEST, "alive_at")
+        row = self._rows(f"SELECT {', '.join(names)} FROM endpoints WHERE id = ?", (theirs,))
+        latest: dict[str, Any] = dict(zip(names, row.fetchone(), strict=True)) | {"id": ours}
+        if latest["at"] is None:
+            return
+        latest["vantage"] = self._vantages[latest["vantage"]]
+        self._db.execute(
+            "UPDATE endpoints SET alive_at = :alive_at"
+            " WHERE id = :id AND :alive_at > coalesce(alive_at, 0)",
+            latest,
+        )
+        taken = self._db.execute(
+            f"UPDATE endpoints SET {', '.join(f'{name} = :{name}' for name in LATEST)},"
+            " standing = NULL, shortcut = NULL WHERE id = :id AND :at > coalesce(at, 0)"
+            " AND (tier IS NULL OR standing IS NULL)",
+            latest,
+        )
+        if not taken.rowcount:
+            return
+        for row in self._rows("SELECT ?, line FROM readings WHERE endpoint = ?", (ours, theirs)):
+            self._db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", row)
+        query = "SELECT ?, 0, whole, digest, tools FROM surfaces WHERE endpoint = ?"
+        for row in self._rows(query, (ours, theirs)):
+            self._db.execute("INSERT OR REPLACE INTO surfaces VALUES (?, ?, ?, ?, ?)", row)

@@ -1,0 +1,50 @@
+"""The endpoints that a FILE names: a URL list, saved cards, or a run folder."""
+
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+from cardprobe.errors import InputError
+from cardprobe.store.card_sources import holds_cards, open_cards_argument
+from cardprobe.store.endpoints import (
+    DomainsByUrl,
+    EndpointLog,
+    endpoints_of_cards,
+    endpoints_of_list,
+)
+from cardprobe.store.journal import Journal
+from cardprobe.store.monitor.watchlist import probeable
+from cardprobe.store.run import Run
+from cardprobe.terminal import warn
+from cardprobe.text import count
+from cardprobe.urls import Target
+
+
+def read_endpoints(path: Path) -> dict[Target, list[str]]:
+    """Each with the domains whose cards name it."""
+    endpoints: dict[Target, list[str]] = defaultdict(list)
+    left_out = 0
+    for url, domains in _named_in(path).items():
+        if target := probeable(url):
+            endpoints[target] += domains
+        else:
+            left_out += 1
+    if not endpoints:
+        raise InputError(f"{path} names no endpoint that can be probed")
+    if left_out:
+        warn(f"left out: {count(left_out, 'URL')} with a template or a fault")
+    return endpoints
+
+
+def _named_in(path: Path) -> DomainsByUrl:
+    if not holds_cards(path):
+        return endpoints_of_list(path)
+    if Run.exists(path):
+        with closing(Journal(path)) as journal:
+            if (log := EndpointLog(journal)).is_planned:
+                return {line["url"]: line["domains"] for line in log.lines()}
+    source = open_cards_argument(path)
+    assert source is not None
+    endpoints = endpoints_of_cards(source.cards)
+    source.problems.sum_up()
+    return endpoints

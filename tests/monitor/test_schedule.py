@@ -1,0 +1,112 @@
+from bisect import bisect_right
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+from cardprobe.monitor.observation import public_id
+from cardprobe.monitor.rota import Rota
+from cardprobe.monitor.schedule import BUDGET, DAY, next_slot
+from tests.monitor.watcher import URL
+from tests.scripts import TOOLS, mcp_server, modern_server, result
+
+SESSIONS = mcp_server({"Mcp-Session-Id": "s$N"})
+ENDLESS = result({"tools": TOOLS, "nextCursor": "$N"}, "tools/list")
+
+
+def gaps(times):
+    return {round(later - earlier) for earlier, later in pairwise(times)}
+
+
+def busiest_day(times):
+    return max(bisect_right(times, start + DAY) - index for index, start in enumerate(times))
+
+
+def test_each_tier_is_probed_at_its_interval(watcher):
+    urls = {tier: f"http://t{tier}.example/mcp" for tier in (5, 15, 30)}
+    for tier, url in urls.items():
+        watcher.watch(modern_server(), url, tier)
+    watcher.run_for(3 * 3600)
+    for tier, url in urls.items():
+        assert gaps(watcher.probed_at[url][1:]) == {tier * 60}
+        assert len(watcher.probed_at[url]) >= 180 // tier
+
+
+@pytest.mark.parametrize(("routes", "minutes"), [(modern_server(), 5), (SESSIONS, 10)])
+def test_the_interval_stretches_only_as_far_as_the_budget_needs(watcher, routes, minutes):
+    watcher.watch(routes, tier=5)
+    watcher.run_for(1.1 * DAY)
+    assert 570 < busiest_day(watcher.sent_at[URL]) < BUDGET
+    assert gaps(watcher.probed_at[URL][1:]) == {minutes * 60}
+    assert watcher.one("SELECT interval FROM endpoints") == minutes * 60
+    assert len(watcher.sent_at[URL]) == len(watcher.bed.requests)
+
+
+def test_neither_cron_nor_a_list_that_grows_breaks_the_budget(watcher):
+    watcher.watch(SESSIONS)
+    for _ in range(140):
+        watcher.once(later=10)
+    for _ in range(5):
+        watcher.once([ENDLESS, *SESSIONS], later=10)
+    assert 580 < len(watcher.bed.requests) < BUDGET
+    assert watcher.bed.requests[-1].method == "DELETE"
+    spent = len(watcher.bed.requests)
+    watcher.once(SESSIONS, later=DAY)
+    assert len(watcher.bed.requests) > spent
+
+
+def test_probes_are_spread_over_the_interval():
+    slots = [next_slot(public_id(f"https://h{n}.example/"), 1800, 0) for n in range(6000)]
+    per_minute = Counter(slot // 60 for slot in slots)
+    assert len(per_minute) == 30 and max(per_minute.values()) < 260
+
+
+def test_a_backlog_comes_slowly_and_one_host_holds_up_no_other():
+    due = [(n, "big") for n in range(5000)] + [(n, f"h{n}") for n in range(5000, 6000)]
+    rota = Rota()
+    first = rota.next_up(due, usual=15)
+    assert len(first) == 30 and Counter(host for _, host in first)["big"] == 8
+    for endpoint in first:
+        rota.begin(*endpoint)
+    rota.end(0)
+    assert [n for n, _ in rota.next_up(due[1:], usual=0)] == [8, *range(5022, 5041)]
+
+
+def test_a_clock_that_is_set_back_stops_nothing(watcher):
+    watcher.once(modern_server())
+    watcher.now -= 30 * DAY
+    watcher.run_for(3600)
+    assert len(watcher.probed_at[URL]) >= 3
+
+
+def steps(watcher, routes=None, **options):
+    watcher.bed.requests.clear()
+    watcher.once(routes, **options)
+    return [seen.rpc or seen.method for seen in watcher.bed.requests]
+
+
+def test_the_handshake_is_remembered_for_a_day(watcher):
+    short = ["initialize", "notifications/initialized", "tools/list", "DELETE"]
+    assert steps(watcher, SESSIONS) == ["server/discover", *short]
+    assert steps(watcher) == short
+    assert steps(watcher, later=DAY) == ["server/discover", *short]
+
+
+def test_a_legacy_server_is_asked_for_its_stream_alone(watcher):
+    stream = {"Content-Type": "text/event-stream"}
+    event = "event: endpoint\ndata: /messages\n\n"
+    legacy = [{"when": {"method": "GET"}, "headers": stream, "chunks": [event]}]
+    assert steps(watcher, legacy) == ["server/discover", "initialize", "GET"]
+    assert steps(watcher) == ["GET"]
+    assert watcher.one("SELECT reason FROM endpoints") == "legacy_sse"
+
+
+def test_a_server_that_has_changed_gets_the_whole_conversation_at_once(watcher):
+    watcher.once(SESSIONS)
+    assert steps(watcher, modern_server()) == ["initialize", "server/discover", "tools/list"]
+    assert watcher.one("SELECT state, revision FROM endpoints") == ("open", "2026-07-28")
+
+
+def test_a_server_that_turns_us_away_is_not_asked_twice(watcher):
+    watcher.once(SESSIONS)
+    assert steps(watcher, [{"status": 429}]) == ["initialize"]

@@ -1,0 +1,73 @@
+"""The monitor on a clock that the test moves: a real ledger, and real HTTP to the testbed."""
+
+from collections import defaultdict
+
+from cardprobe.config import Config
+from cardprobe.monitor.probe import probe
+from cardprobe.net.client import Client
+from cardprobe.store.ledger import Ledger
+from cardprobe.store.monitor.history import History
+from cardprobe.store.monitor.vantages import own_vantage
+from cardprobe.store.monitor.watchlist import Watchlist
+from cardprobe.urls import parse_url
+from tests.harness import block
+
+URL = "http://a.example/mcp"
+MIDNIGHT = 20_000 * 86_400
+
+
+class Watcher:
+    def __init__(self, bed, path, vantage=None, now=MIDNIGHT):
+        self.bed, self.path, self.now = bed, path, now
+        self.ledger = Ledger(path)
+        self.db = self.ledger.db
+        self.list = Watchlist(self.db)
+        self._history = History(self.db, own_vantage(self.db, vantage))
+        self._client = Client(Config(connect_to=f"127.0.0.1:{bed.port}", download_timeout=4))
+        self.events = []
+        self.probed_at, self.sent_at = defaultdict(list), defaultdict(list)
+
+    def close(self):
+        block(self._client.close())
+        self.ledger.close()
+
+    def watch(self, routes, url=URL, tier=None):
+        self.bed.add({"url": url, "routes": routes})
+        self.list.add({parse_url(url): []}, tier)
+
+    def once(self, routes=None, later=1800):
+        """Probes everything, after URL's host has taken up these routes. Gives the events."""
+        if routes is not None:
+            self.watch(routes)
+        self.now, known = self.now + later, len(self.events)
+        block(self._probe_all(self.list.everything(())))
+        return self.events[known:]
+
+    def run_for(self, seconds):
+        block(self._run_until(self.now + seconds))
+
+    def one(self, query, *values):
+        row = self.db.execute(query, values).fetchone()
+        return row[0] if len(row) == 1 else row
+
+    async def _run_until(self, end):
+        while self.now <= end:
+            await self._probe_all(self.list.due(self.now, ()))
+            self.now = max(self.now + 1, self.one("SELECT min(due) FROM endpoints WHERE tier"))
+        self.now = end
+
+    async def _probe_all(self, endpoints):
+        for endpoint, _ in endpoints:
+            if job := self.list.take(endpoint, self.now):
+                await self._probe(job)
+
+    async def _probe(self, job):
+        talk, reply, requests = probe(job), None, 0
+        try:
+            while True:
+                reply = await self._client.fetch(talk.send(reply))
+                requests += 1
+        except StopIteration as done:
+            self.events += self._history.record(job.id, done.value, requests, self.now)
+        self.probed_at[job.url].append(self.now)
+        self.sent_at[job.url] += [self.now] * requests
