@@ -23,7 +23,7 @@ test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py
 
 test-browser: $(READY)
-	$(BIN)/python -m pytest -q tests/browser/report_page.py
+	$(BIN)/python -m pytest -q tests/browser/report_page.py tests/browser/directory_pages.py
 
 interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed .interop/node/.installed
 	cp tests/interop/node/*.js .interop/node/

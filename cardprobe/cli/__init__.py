@@ -16,6 +16,7 @@ from cardprobe.cli import (
     notice,
     optout,
     report,
+    serve,
     study,
     verify,
     watch,
@@ -39,6 +40,7 @@ app.command()(report.report)
 app.command()(verify.verify)
 app.command()(lint.lint)
 app.command()(watch.watch)
+app.command()(serve.serve)
 app.command("import")(merge.merge)
 app.command()(correct.correct)
 app.add_typer(optout.app, name="optout")

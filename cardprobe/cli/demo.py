@@ -1,5 +1,7 @@
+import io
 import tempfile
 import time
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +9,9 @@ from typing import Annotated
 import typer
 
 from cardprobe.cli.options import JsonFlag, SettingsOption, given_settings
-from cardprobe.config import load_config
-from cardprobe.errors import Exit
+from cardprobe.cli.serve import DEFAULT_PORT, LOOPBACK, require_extra
+from cardprobe.config import Config, load_config
+from cardprobe.errors import Exit, InputError
 from cardprobe.terminal import say
 
 _SHORTENED = {
@@ -24,31 +27,100 @@ def demo(
         Path | None,
         typer.Option(metavar="DIR", help="The run folder. Default: a new one under output/."),
     ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Watch the hosts instead, and serve their directory.")
+    ] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help=f"For --serve. Default: {DEFAULT_PORT}."),
+    ] = None,
     as_json: JsonFlag = False,
     settings: SettingsOption = None,
 ) -> None:
     """Run a whole study against simulated hosts, with no network."""
+    if serve and (run or as_json):
+        raise InputError("--serve makes no study, so it takes neither --run nor --json")
+    if port is not None and not serve:
+        raise InputError("--port goes with --serve")
+    given = _SHORTENED | given_settings(settings)
+    if serve:
+        raise typer.Exit(_directory(given, DEFAULT_PORT if port is None else port))
+    raise typer.Exit(_study(given, run or _new_folder(), as_json))
+
+
+def _study(given: dict[str, str], folder: Path, as_json: bool) -> Exit:
     from cardprobe.launch import Launcher, project_settings
     from cardprobe.study import Plan, run_study
     from cardprobe.testbed.bed import Testbed
     from cardprobe.testbed.demo import populate
 
-    given = _SHORTENED | given_settings(settings)
-    folder = run or _new_folder()
     launcher = Launcher(project_settings(given, in_study=True))
 
     async def study() -> Exit:
         async with Testbed() as bed:
-            # The operator's environment is left out, so that nothing can lead off this machine.
-            config = load_config(given | bed.settings | {"CARDPROBE_PROXY": ""}, environ={})
-            config = replace(config, db=None)
+            config = _confined(given | bed.settings, db=None)
             say("Demo: the hosts are simulated, so the result says nothing about real sites.")
             say(f"The 30-minute wait before the retry is shortened to {config.retry_seconds} s.")
             with tempfile.TemporaryDirectory(prefix="cardprobe-") as scratch:
                 plan = Plan(populate(bed, Path(scratch)), folder, as_json=as_json)
                 return await run_study(launcher, config, plan)
 
-    raise typer.Exit(launcher.run(study))
+    return launcher.run(study)
+
+
+def _directory(given: dict[str, str], port: int) -> Exit:
+    require_extra()
+    from cardprobe.web.service import server
+    from cardprobe.web.service.site import Site
+
+    given = {"CARDPROBE_CONTACT": "operator@directory.example"} | given
+    with (
+        server.listen(LOOPBACK, port) as listener,
+        tempfile.TemporaryDirectory(prefix="cardprobe-") as scratch,
+    ):
+        ledger = Path(scratch, "ledger.sqlite")
+        site = Site(_confined(given, ledger), simulated=True)
+        if (code := _watch(given, ledger)) is None:
+            server.run(site, listener)
+    return code or Exit.DONE
+
+
+def _watch(given: dict[str, str], db: Path) -> Exit | None:
+    """Fills the ledger. Gives an exit code only if it was stopped first."""
+    from cardprobe.launch import Launcher, project_settings
+    from cardprobe.store.ledger import using_ledger
+    from cardprobe.store.monitor.corrections import add_correction
+    from cardprobe.testbed import watched
+    from cardprobe.testbed.bed import Testbed
+
+    launcher = Launcher(project_settings(given, in_study=True))
+    urls = db.with_name("simulated-endpoints.txt")
+    urls.write_text("".join(f"{case['url']}\n" for case in watched.hosts(0)))
+
+    async def rounds() -> Exit:
+        say("Demo: the hosts are simulated, and some of them change between the rounds of probes.")
+        async with Testbed() as bed:
+            config = _confined(given | bed.settings, db)
+            for number in range(watched.ROUNDS):
+                for case in watched.hosts(number):
+                    bed.add(case)
+                code = await launcher.crawl("watch", config=config, endpoints=urls, once=True)
+                if code or launcher.interrupted:
+                    return code
+                if number == watched.DISPUTED_ROUND:
+                    with using_ledger(db) as ledger:
+                        note = watched.CORRECTION
+                        add_correction(ledger.db, watched.DISPUTED, note, now=time.time())
+        return Exit.DONE
+
+    with redirect_stdout(io.StringIO()):  # each round's table would bury the address
+        code = launcher.run(rounds)
+    return Exit.DONE if launcher.interrupted else code or None
+
+
+def _confined(given: dict[str, str], db: Path | None) -> Config:
+    """The operator's environment is left out, so that nothing can lead off this machine."""
+    return replace(load_config(given | {"CARDPROBE_PROXY": ""}, environ={}), db=db)
 
 
 def _new_folder() -> Path:

@@ -16,14 +16,18 @@ from cardprobe.text import count, printable
 
 def render_page(template: str, *, style: str, script: str, **context: Any) -> bytes:
     """`style` and `script` are inlined, and the page's policy allows nothing but those two."""
-    css, js = _asset(style), _asset(script)
+    css, js = stylesheet(style), _asset(script)
     policy = (
-        f"default-src 'none'; style-src '{_hash(css)}'; script-src '{_hash(js)}'; "
+        f"default-src 'none'; style-src '{policy_hash(css)}'; script-src '{policy_hash(js)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    page = _environment().get_template(template)
+    page = environment().get_template(template)
     text = page.render(style=Markup(css), script=Markup(js), policy=Markup(policy), **context)
     return text.encode(errors="replace")
+
+
+def stylesheet(name: str) -> str:
+    return _asset("base.css") + _asset(name)
 
 
 def share_text(share: float) -> str:
@@ -36,8 +40,8 @@ def share_text(share: float) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=PackageLoader("cardprobe.web"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -45,15 +49,15 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    made.filters |= {
         "number": "{:,}".format,
         "share": share_text,
         "along": "{:.2%}".format,  # an SVG length
         "counted": count,
         "clipped": printable,
     }
-    return environment
+    return made
 
 
 def _without_control_codes(value: object) -> object:
@@ -65,5 +69,5 @@ def _asset(name: str) -> str:
     return (files("cardprobe.web") / "static" / name).read_text("utf-8")
 
 
-def _hash(text: str) -> str:
+def policy_hash(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,18 +1,11 @@
 """The report in Chromium. It needs a browser, so `make test` leaves it out."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cardprobe.web.report import write_report
 from tests.web.runs import SCRIPT, Site, sites, write_run
 
-OFFLINE = (
-    "--disable-background-networking",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-)
 ROWS = "#domain-table tbody tr"
 UNBROKEN = "w" * 60
 
@@ -25,14 +18,6 @@ def report(tmp_path_factory):
         Site(f"{UNBROKEN}.example", name=UNBROKEN, server_name=UNBROKEN * 9, note="Parked page"),
     ]
     return write_report(write_run(tmp_path_factory.mktemp("run"), frame)).as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    assert chromium, "these tests need chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture

@@ -1,3 +1,10 @@
+import re
+import signal
+
+from tests.harness import wait_until
+from tests.web.ledgers import Client, id_of
+
+
 def test_reaches_a_verdict_in_a_fresh_folder_and_says_what_is_simulated(cli):
     done = cli.run("demo").expect(0)
     assert "Verdict: killed" in done.out
@@ -12,3 +19,26 @@ def test_reaches_a_verdict_in_a_fresh_folder_and_says_what_is_simulated(cli):
 def test_crawl_works_outside_the_checkout(cli):
     cli.run("crawl", "cdx", *cli.cards(["https://a.example/"])).expect(0)
     assert (cli.folder / "output" / "captures.jsonl").is_file()
+
+
+def test_serves_a_directory_of_changes_that_were_really_seen_and_cleans_up(cli):
+    scratch = cli.folder / "scratch"
+    scratch.mkdir()
+    cli.env["TMPDIR"] = str(scratch)
+    demo = cli.start("demo", "--serve", "--port", 0)
+    wait_until(lambda: "Serving" in demo.err or demo.process.poll() is not None)
+    with Client(re.search(r"http://[\d.:]+", demo.err)[0]) as web:
+        assert {(event["endpoint"], event["kind"]) for event in web.api("events")["items"]} == {
+            (id_of("weather"), "state_changed"),
+            (id_of("notes"), "tools_changed"),
+            (id_of("maps"), "revision_changed"),
+        }
+        assert web.names(status="opted_out") == ["private"]
+        (correction,) = web.api(f"endpoints/{id_of('tickets')}/corrections")["items"]
+        assert correction["observation"]["state"] == "down"
+        assert "simulated" in web.ok("/").text
+    demo.process.send_signal(signal.SIGINT)
+    demo.finish().expect(0)
+    assert list(scratch.iterdir()) == []
+    assert not (cli.folder / "ledger.sqlite").exists(), "the operator's ledger must not be used"
+    assert cli.bed.handshakes == []

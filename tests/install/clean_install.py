@@ -13,12 +13,12 @@ from tests.harness import ROOT
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet")
 
 
-def run(*command, cwd):
+def run(*command, cwd, code=0):
     leaking = ("CARDPROBE_", "SCRAPY_", "PYTHONPATH", "VIRTUAL_ENV")
     env = {name: value for name, value in os.environ.items() if not name.startswith(leaking)}
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=600)
     output = done.stdout + done.stderr
-    assert done.returncode == 0, output
+    assert done.returncode == code, output
     return output
 
 
@@ -51,3 +51,8 @@ def test_a_clean_install_runs_the_demo_and_verifies_it(source, tmp_path):
     (folder,) = (elsewhere / "output").iterdir()
     verified = run(scripts / "cardprobe", "verify", folder, cwd=elsewhere)
     assert f"Consistent: the cards and replies give the verdict {verdict[1]}" in verified
+
+    refusal = run(scripts / "cardprobe", "serve", cwd=elsewhere, code=2)
+    assert 'pip install ".[serve]"' in refusal
+    installed = next(environment.rglob("site-packages")) / "cardprobe" / "web"
+    assert (installed / "templates" / "service" / "endpoint" / "page.html").is_file()

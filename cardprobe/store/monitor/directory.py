@@ -1,0 +1,98 @@
+"""The ledger as the public may see it, at one moment.
+
+An opt-out holds at read time, whatever rows remain. Every query reaches endpoints through `listed`,
+where one that opted out has its URL and nothing else: not even the `id` that leads to its history.
+"""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from cardprobe.errors import InputError
+from cardprobe.jsontext import Json
+from cardprobe.monitor.periods import STALE_MS, first_day_shown
+from cardprobe.politeness.optout import covering_keys
+from cardprobe.protocol.states import Reason, State
+from cardprobe.store.database import open_read_only
+from cardprobe.store.ledger import SCHEMA
+from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also
+from cardprobe.urls import target_of
+
+
+class Status(StrEnum):
+    """The one word that an endpoint is listed under: its state, unless that would mislead."""
+
+    OPEN = "open"
+    GATED = "gated"
+    UNPROVEN_GATE = "unproven_gate"
+    MOVED = "moved"
+    BROKEN = "broken"
+    ABSENT = "absent"
+    DOWN = "down"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+    STALE = "stale"
+    NOT_PROBED = "not_probed"
+    OPTED_OUT = "opted_out"
+
+
+_STATES = ", ".join(f"'{state}'" for state in State)
+_LISTED = f"""
+WITH listed AS NOT MATERIALIZED (
+    SELECT entered.public_id, entered.url, entered.host, e.id, e.domains, e.tier, e.interval, e.due,
+        e.at, e.vantage, e.state, e.reason, e.up, e.alive, e.unconfirmed, e.revision, e.server_name,
+        CASE WHEN e.up IS NOT NULL AND NOT e.unconfirmed THEN e.since END AS since,
+        CASE WHEN e.id IS NULL THEN '{Status.OPTED_OUT}'
+            WHEN e.at IS NULL THEN '{Status.NOT_PROBED}'
+            WHEN e.at < :now - {STALE_MS} THEN '{Status.STALE}'
+            WHEN e.state = '{State.GATED}' AND NOT e.alive THEN '{Status.UNPROVEN_GATE}'
+            WHEN e.state IN ({_STATES}) THEN e.state
+            ELSE '{Status.UNKNOWN}' END AS status
+    FROM endpoints entered LEFT JOIN endpoints e ON e.id = entered.id
+        AND e.reason IS NOT '{Reason.OPTED_OUT}' AND e.id NOT IN ({OPTED_OUT})
+)
+"""
+
+
+class Snapshot:
+    def __init__(self, db: sqlite3.Connection, now: int, also: Collection[str]) -> None:
+        self._db, self.now = db, now
+        self._always = {"now": now, "first_day": first_day_shown(now)} | as_also(also)
+
+    def rows(self, query: str, **parameters: Any) -> list[Any]:
+        """The query may use `listed`, `:now` and `:first_day`."""
+        return self._execute(query, parameters).fetchall()
+
+    def records(self, query: str, **parameters: Any) -> list[Json]:
+        cursor = self._execute(query, parameters)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def is_opted_out(self, url: str) -> bool:
+        """For a URL that need not be in the ledger, such as a redirect's target."""
+        target = target_of(url)
+        keys = as_also(covering_keys(target) if target else ())["also"]
+        query = (
+            "SELECT 1 FROM json_each(:keys) WHERE value IN (SELECT entry FROM optouts)"
+            " OR value IN (SELECT value FROM json_each(:also))"
+        )
+        return bool(self.rows(query, keys=keys))
+
+    def _execute(self, query: str, parameters: Json) -> sqlite3.Cursor:
+        return self._db.execute(_LISTED + query, self._always | parameters)
+
+
+@contextmanager
+def snapshot(path: Path, also: Collection[str], clock: Callable[[], float]) -> Iterator[Snapshot]:
+    """`also` holds the opt-out file's entries. Unlike `read_ledger`, this never upgrades."""
+    db, current = open_read_only(path, SCHEMA)
+    with closing(db):
+        if not current:
+            raise InputError(f"{path} is empty, or is a ledger of an earlier version")
+        db.create_function("casefold", 1, lambda text: str(text or "").casefold())
+        db.execute("BEGIN")
+        db.execute("SELECT 1 FROM optouts LIMIT 1")  # the snapshot begins here, before the clock
+        yield Snapshot(db, round(clock() * 1000), also)

@@ -1,0 +1,38 @@
+"""The events that the directory publishes."""
+
+from cardprobe.digest import representable
+from cardprobe.jsontext import Json
+from cardprobe.protocol.states import Reason
+from cardprobe.store.database import unpack
+from cardprobe.store.monitor.directory import Snapshot
+from cardprobe.store.monitor.events import SELECT_EVENTS, event_line
+
+_PUBLIC = f"{SELECT_EVENTS} AND endpoints.reason IS NOT '{Reason.OPTED_OUT}'"
+
+
+def after(ledger: Snapshot, seq: int, limit: int, key: str | None = None) -> list[Json]:
+    """In the order that this ledger learned of them. `key` is an endpoint's public id."""
+    return _lines(ledger, "AND seq > :seq ORDER BY seq LIMIT :limit", key, seq=seq, limit=limit)
+
+
+def newest(ledger: Snapshot, limit: int, key: str | None = None) -> list[Json]:
+    return _lines(ledger, "ORDER BY events.at DESC, seq DESC LIMIT :limit", key, limit=limit)
+
+
+def evidence(ledger: Snapshot, seq: int) -> list[Json] | None:
+    """The exchanges that confirmed a change of state. None if there is no such event."""
+    query = "SELECT exchanges FROM events JOIN listed ON listed.id = endpoint WHERE seq = :seq"
+    for (packed,) in ledger.rows(query, seq=seq):
+        return list(representable(unpack(packed))) if packed else []
+    return None
+
+
+def count_owed(ledger: Snapshot) -> int:
+    return int(ledger.rows(f"SELECT count(*) FROM ({_PUBLIC} AND owed)")[0][0])
+
+
+def _lines(ledger: Snapshot, rest: str, key: str | None, **parameters: int) -> list[Json]:
+    its = "" if key is None else "AND public_id = :key"
+    rows = ledger.rows(f"{_PUBLIC} {its} {rest}", key=key, **parameters)
+    # Imported details must not pass for the fields that this ledger sets.
+    return [representable(event_line(row) | event_line((*row[:-1], "{}"))) for row in rows]

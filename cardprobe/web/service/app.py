@@ -1,0 +1,78 @@
+"""Assembles the routers, and gives every answer its headers and every refusal a message."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cardprobe import __version__
+from cardprobe.text import printable
+from cardprobe.web.service.rendering import POLICY, page
+from cardprobe.web.service.routes import api, badge, directory, endpoint, feeds, metrics, owners
+from cardprobe.web.service.site import Site
+
+ROUTERS = (
+    *(directory.router, endpoint.router, owners.router, badge.router),
+    *(feeds.router, metrics.router, api.router),
+)
+_FOR_PROGRAMS = ("/api/", "/events.jsonl", "/metrics", "/openapi.json")
+_HEADERS = {
+    "Content-Security-Policy": POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",  # an opt-out must hold at once
+}
+
+
+def make_app(site: Site) -> FastAPI:
+    app = FastAPI(
+        title="cardprobe status directory",
+        version=__version__,
+        servers=[{"url": site.base_url}] if site.base_url else None,
+        docs_url=None,  # both stock pages load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.site = site
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_middleware(_EveryAnswer)
+    for kind in HTTPException, RequestValidationError, Exception:
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+class _EveryAnswer:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        if scope.get("method") == "HEAD":  # the server keeps its own scope, and drops the body
+            scope = {**scope, "method": "GET"}
+        await self._app(scope, receive, with_headers)
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    status, message, headers = 500, "This can't be shown. The server's log says why.", {}
+    if isinstance(error, HTTPException):
+        status, message, headers = error.status_code, error.detail, dict(error.headers or {})
+    elif isinstance(error, RequestValidationError):
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        status, message = 400, printable(f"Bad parameter {'; '.join(faults)}.", 500)
+    if request.scope["path"].startswith(_FOR_PROGRAMS):
+        response: Response = JSONResponse({"detail": message}, status)
+    else:
+        title = HTTPStatus(status).phrase
+        response = page(request.app.state.site, "error.html", status, title=title, message=message)
+    response.headers.update(headers | _HEADERS)
+    return response

@@ -1,0 +1,39 @@
+"""For those who are probed: what is sent, and how to dispute a record."""
+
+import re
+from urllib.parse import quote
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+
+from cardprobe.politeness.notice import notice
+from cardprobe.urls import target_of
+from cardprobe.web.service import records
+from cardprobe.web.service.rendering import page
+from cardprobe.web.service.site import ThisSite
+
+router = APIRouter(include_in_schema=False)
+_MAIL = re.compile(r"(?:mailto:)?([\w.+'-]+@[\w-]+(?:\.[\w-]+)+)", re.IGNORECASE)
+
+
+@router.get("/probe.txt")
+def probe_notice(site: ThisSite) -> Response:
+    return PlainTextResponse(notice(site.config))
+
+
+@router.get("/dispute")
+def dispute(site: ThisSite, endpoint: str = "") -> Response:
+    url = None
+    if endpoint:
+        with site.reading() as ledger:
+            url = records.row_of(ledger, endpoint)["url"]
+    contact = site.config.contact
+    link = contact and _link(contact, url)
+    return page(site, "dispute.html", contact=contact, link=link, key=endpoint, url=url)
+
+
+def _link(contact: str, url: str | None) -> str | None:
+    if mail := _MAIL.fullmatch(contact):
+        subject = f"Dispute: {url}" if url else "Dispute"
+        return f"mailto:{quote(mail[1], '@')}?subject={quote(subject, '')}"
+    return contact if target_of(contact) else None
