@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from cardprobe.monitor.figures import DAY_MS
 from cardprobe.monitor.periods import Period, Seen
-from cardprobe.text import timestamp
 from cardprobe.web.service.records import date_of
-from cardprobe.web.service.words import milliseconds, moment
+from cardprobe.web.service.words import milliseconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ def by_probe(seen: Iterable[Seen], now: int) -> Plot | None:
         )
         for name, made in recent
     ]
-    return Plot(marks, _moment(first)[5:], _moment(last)[5:])
+    return Plot(marks, _moment(first), _moment(last))
 
 
 def by_day(days: Mapping[int, Period]) -> Plot | None:
@@ -67,4 +67,4 @@ def by_day(days: Mapping[int, Period]) -> Plot | None:
 
 
 def _moment(at: int) -> str:
-    return moment(timestamp(at / 1000))
+    return f"{datetime.fromtimestamp(at / 1000, UTC):%b %d, %H:%M:%S}"

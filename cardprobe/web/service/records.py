@@ -179,9 +179,6 @@ def _figures(name: str, seen: Sequence[Seen], days: list[DaySums], now: int) -> 
 
 def _measured(vantages: list[models.Figures], own: set[str]) -> int | None:
     """This ledger's own comes first, as it stands beside this ledger's plan."""
-    gaps = [
-        (figures.vantage not in own, gap)
-        for figures in vantages
-        if (gap := figures.measured_interval_seconds) is not None
-    ]
-    return min(gaps)[1] if gaps else None
+    measured = [each for each in vantages if each.measured_interval_seconds is not None]
+    measured.sort(key=lambda each: (each.vantage in own, each.last_24h.observed))
+    return measured[-1].measured_interval_seconds if measured else None

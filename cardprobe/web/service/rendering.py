@@ -10,7 +10,6 @@ from markupsafe import Markup
 
 from cardprobe import __version__
 from cardprobe.analysis.phrases import met
-from cardprobe.text import duration
 from cardprobe.web.pages import environment, policy_hash, stylesheet
 from cardprobe.web.service import words
 from cardprobe.web.service.diffs import diff_lines, visible
@@ -47,7 +46,7 @@ def _environment() -> Environment:
     wording = (
         *(words.label, words.tone, words.status_name, words.status_tone, words.state_name),
         *(words.revision, words.headline, words.percent, words.milliseconds, words.moment),
-        *(words.ago, met, duration, date_of, diff_lines, visible),
+        *(words.ago, words.gap, met, date_of, diff_lines, visible),
     )
     made.filters = made.filters | {function.__name__: function for function in wording}
     return made

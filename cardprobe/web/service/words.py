@@ -4,7 +4,7 @@ from datetime import datetime
 
 from cardprobe.protocol.states import State
 from cardprobe.store.monitor.directory import Status
-from cardprobe.text import count
+from cardprobe.text import count, duration
 from cardprobe.web.service.event_models import Event, RevisionChanged, StateChanged
 from cardprobe.web.service.models import Listing, Observation, OptedOut
 
@@ -91,6 +91,10 @@ def percent(share: float | None) -> str:
 
 def milliseconds(value: int | None) -> str:
     return DASH if value is None else f"{value:,} ms"
+
+
+def gap(seconds: int) -> str:
+    return duration(seconds).removesuffix(" 0 s") if seconds else "under 1 s"
 
 
 def moment(time: str) -> str:
