@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench bench-scale bench-load install demo test test-install test-browser interop lint format
+.PHONY: bench bench-scale bench-load bench-watch bench-pages install demo test test-install test-browser interop lint format
 
 install: $(READY)
 
@@ -45,6 +45,12 @@ bench: $(READY)
 
 bench-scale: $(READY)
 	$(BIN)/python tests/bench/scale.py $(ARGS)
+
+bench-watch: $(READY)
+	$(BIN)/python tests/bench/watch.py $(ARGS)
+
+bench-pages: $(READY)
+	$(BIN)/python tests/bench/pages.py $(ARGS)
 
 bench-load: $(READY)
 	$(BIN)/python tests/bench/load.py $(ARGS)

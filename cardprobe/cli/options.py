@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
-from cardprobe.config import Config, load_config
-from cardprobe.config.load import ignored_environment
+from cardprobe.config import Config
+from cardprobe.config.load import load_and_warn
 from cardprobe.errors import InputError
-from cardprobe.terminal import warn
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON lines on standard output.")]
 DbOption = Annotated[
@@ -31,7 +30,4 @@ def given_settings(pairs: list[str] | None, db: Path | None = None) -> dict[str,
 
 
 def configure(given: dict[str, str]) -> Config:
-    config = load_config(given, os.environ)
-    for notice in ignored_environment(config, os.environ):
-        warn(notice)
-    return config
+    return load_and_warn(given, os.environ)

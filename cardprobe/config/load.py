@@ -10,6 +10,7 @@ import platformdirs
 from cardprobe.config import values
 from cardprobe.config.model import Config
 from cardprobe.errors import InputError
+from cardprobe.terminal import warn
 from cardprobe.text import user_path
 
 PREFIX = "CARDPROBE_"
@@ -79,6 +80,15 @@ def load_config(
             if t
         }
     )
+
+
+def load_and_warn(
+    given: Mapping[str, Any], environ: Mapping[str, str], project: Mapping[str, Any] | None = None
+) -> Config:
+    config = load_config(given, environ, project)
+    for notice in ignored_environment(config, environ):
+        warn(notice)
+    return config
 
 
 def ignored_environment(config: Config, environ: Mapping[str, str]) -> Iterator[str]:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from cardprobe.config.load import ignored_environment, load_config
+from cardprobe.config.load import load_and_warn
 from cardprobe.config.model import Config
-from cardprobe.terminal import warn
 
 
 def config_from_settings(settings: BaseSettings, environ: Mapping[str, str]) -> Config:
@@ -17,7 +16,4 @@ def config_from_settings(settings: BaseSettings, environ: Mapping[str, str]) -> 
             given[str(name)] = value
         elif priority > SETTINGS_PRIORITIES["default"]:
             project[str(name)] = value
-    config = load_config(given, environ, project)
-    for notice in ignored_environment(config, environ):
-        warn(notice)
-    return config
+    return load_and_warn(given, environ, project)

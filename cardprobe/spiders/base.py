@@ -139,7 +139,7 @@ class RunSpider(NetworkSpider):
                 async for step in super().start():
                     yield step
         except STORAGE_ERRORS as error:
-            self._halt_on_storage(error)
+            self.halt_on_storage(error)
 
     def keep(self, outcome: Json) -> Json | None:
         try:
@@ -147,7 +147,7 @@ class RunSpider(NetworkSpider):
         except STORAGE_ERRORS as error:
             if self._delegate:
                 raise  # the dispatcher must not count the outcome as taken
-            self._halt_on_storage(error)
+            self.halt_on_storage(error)
             return None
         self.recorded += 1
         return outcome.get("line")
@@ -159,7 +159,7 @@ class RunSpider(NetworkSpider):
         if self.settings.getdict("FEEDS"):
             yield from map(EarlierLine, lines)
 
-    def _halt_on_storage(self, error: Exception) -> None:
+    def halt_on_storage(self, error: Exception) -> None:
         self.storage_error = error
         self.network.flow.halt(self.run.cannot_write(error))
 

@@ -23,7 +23,7 @@ from cardprobe.rule.request import initialize
 from cardprobe.spiders.base import RunSpider
 from cardprobe.store.asks import AskLog, Pending
 from cardprobe.store.card_sources import open_cards_argument
-from cardprobe.store.run import Run
+from cardprobe.store.run import STORAGE_ERRORS, Run
 from cardprobe.store.sealing import seal_run
 from cardprobe.text import duration
 
@@ -63,7 +63,7 @@ class InitializeSpider(RunSpider):
             self.network.uplink.silent_hosts_to_blame_us = 1
         for url in self.asks.recently_answered():
             self.network.remember_answer(url)
-        self.crawler.signals.connect(self.asks.record_discounted, ask_discounted)
+        self.crawler.signals.connect(self._count_discounted, ask_discounted)
 
     async def work(self) -> AsyncIterator[Any]:
         for line in self.earlier(map(json.loads, self.asks.lines())):
@@ -95,3 +95,9 @@ class InitializeSpider(RunSpider):
         if (left := self.waiting_until - time.time()) >= 1:
             line += f" in {duration(left)}"
         return line
+
+    def _count_discounted(self) -> None:
+        try:
+            self.asks.record_discounted()
+        except STORAGE_ERRORS as error:
+            self.halt_on_storage(error)
