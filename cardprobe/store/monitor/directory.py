@@ -1,7 +1,7 @@
 """The ledger as the public may see it, at one moment.
 
-An opt-out holds at read time, whatever rows remain. Every query reaches endpoints through `listed`,
-where one that opted out has its URL and nothing else: not even the `id` that leads to its history.
+An opt-out holds at read time, whatever rows remain. Queries read `listed` in place of `endpoints`.
+There, one that opted out has its URL and nothing else: not even the `id` that leads to its history.
 """
 
 import sqlite3
@@ -40,19 +40,25 @@ class Status(StrEnum):
 
 
 _STATES = ", ".join(f"'{state}'" for state in State)
+_SHOWN = f"reason IS NOT '{Reason.OPTED_OUT}' AND id NOT IN hidden"
+_MASKED = ", ".join(
+    f"CASE WHEN {_SHOWN} THEN {column} END AS {column}"
+    for column in (
+        *("id", "domains", "tier", "interval", "due", "at", "vantage", "state", "reason", "up"),
+        *("alive", "unconfirmed", "revision", "server_name"),
+    )
+)
 _LISTED = f"""
-WITH listed AS NOT MATERIALIZED (
-    SELECT entered.public_id, entered.url, entered.host, e.id, e.domains, e.tier, e.interval, e.due,
-        e.at, e.vantage, e.state, e.reason, e.up, e.alive, e.unconfirmed, e.revision, e.server_name,
-        CASE WHEN e.up IS NOT NULL AND NOT e.unconfirmed THEN e.since END AS since,
-        CASE WHEN e.id IS NULL THEN '{Status.OPTED_OUT}'
-            WHEN e.at IS NULL THEN '{Status.NOT_PROBED}'
-            WHEN e.at < :now - {STALE_MS} THEN '{Status.STALE}'
-            WHEN e.state = '{State.GATED}' AND NOT e.alive THEN '{Status.UNPROVEN_GATE}'
-            WHEN e.state IN ({_STATES}) THEN e.state
+WITH hidden AS ({OPTED_OUT}), listed AS NOT MATERIALIZED (
+    SELECT public_id, url, host, {_MASKED},
+        CASE WHEN {_SHOWN} AND up IS NOT NULL AND NOT unconfirmed THEN since END AS since,
+        CASE WHEN NOT ({_SHOWN}) THEN '{Status.OPTED_OUT}'
+            WHEN at IS NULL THEN '{Status.NOT_PROBED}'
+            WHEN at < :now - {STALE_MS} THEN '{Status.STALE}'
+            WHEN state = '{State.GATED}' AND NOT alive THEN '{Status.UNPROVEN_GATE}'
+            WHEN state IN ({_STATES}) THEN state
             ELSE '{Status.UNKNOWN}' END AS status
-    FROM endpoints entered LEFT JOIN endpoints e ON e.id = entered.id
-        AND e.reason IS NOT '{Reason.OPTED_OUT}' AND e.id NOT IN ({OPTED_OUT})
+    FROM endpoints
 )
 """
 

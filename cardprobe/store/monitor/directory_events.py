@@ -21,7 +21,7 @@ def newest(ledger: Snapshot, limit: int, key: str | None = None) -> list[Json]:
 
 def evidence(ledger: Snapshot, seq: int) -> list[Json] | None:
     """The exchanges that confirmed a change of state. None if there is no such event."""
-    query = "SELECT exchanges FROM events JOIN listed ON listed.id = endpoint WHERE seq = :seq"
+    query = f"SELECT exchanges FROM events WHERE seq = :seq AND EXISTS ({_PUBLIC} AND seq = :seq)"
     for (packed,) in ledger.rows(query, seq=seq):
         return list(representable(unpack(packed))) if packed else []
     return None
