@@ -1,4 +1,4 @@
-"""The ledger: what outlives a run. It holds the opt-outs and what the monitor has seen."""
+"""The ledger: what outlives a run. It holds the opt-outs, the monitor's history and the census."""
 
 import sqlite3
 import time
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cardprobe.errors import InputError
 from cardprobe.politeness.optout import Source
+from cardprobe.store.census import tables as census
 from cardprobe.store.database import Schema, open_database, open_read_only, transaction
 from cardprobe.store.monitor import tables as monitor
 from cardprobe.store.monitor.forgetting import forget_covered
@@ -23,7 +24,7 @@ CREATE TABLE optouts (
 );
 """
 
-SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), [_VERSION_1, monitor.TABLES])
+SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), [_VERSION_1, monitor.TABLES + census.TABLES])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""The census, with no I/O: who a server is, what is known of it, and what follows from that."""

@@ -1,0 +1,1 @@
+"""The census's part of the ledger."""
