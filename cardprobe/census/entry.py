@@ -1,7 +1,7 @@
 """What a server's entry claims. Only the namespace of a registry entry has been checked."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
 from cardprobe.jsontext import Json
@@ -63,7 +63,7 @@ class Entry:
     @classmethod
     def from_json(cls, fields: Json) -> "Entry":
         packages = tuple(Package(**package) for package in fields["packages"])
-        return cls(**fields | {"remotes": tuple(fields["remotes"]), "packages": packages})
+        return replace(cls(**fields), remotes=tuple(fields["remotes"]), packages=packages)
 
 
 def github_repository(url: str) -> str | None:

@@ -91,6 +91,16 @@ def test_an_opt_out_erases_the_history_and_stops_the_probes(watcher):
     assert watcher.once(UP) == [] and sizes(watcher)["observations"] == 1
 
 
+def test_a_redirect_keeps_nothing_of_a_target_that_opts_out(watcher):
+    moved = {"when": {"path": "/mcp"}, "status": 307, "headers": {"Location": "/v2"}}
+    watcher.once([moved, *mcp_server()])
+    assert watcher.one("SELECT state, alive, server_name FROM endpoints") == ("moved", 1, "sample")
+    watcher.opted_out.add("http://a.example/v2")
+    watcher.once()
+    assert watcher.one("SELECT server_name FROM endpoints") is None
+    assert sizes(watcher)["surfaces"] == 0
+
+
 def test_the_kept_exchange_has_nothing_to_replay(watcher):
     watcher.once(mcp_server({"Mcp-Session-Id": "secret-1", "Set-Cookie": "id=secret-2"}))
     kept = unpack(watcher.one("SELECT line FROM readings"))
@@ -151,6 +161,7 @@ def test_an_import_heeds_the_opt_outs_of_both_sides(new_watcher):
         "UPDATE days SET up = 'many'",
         "UPDATE endpoints SET state = '<b>'",
         "UPDATE endpoints SET at = 9e15",
+        "UPDATE endpoints SET since = -9e15",
         "DELETE FROM vantages",
     ],
 )

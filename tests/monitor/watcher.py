@@ -10,6 +10,7 @@ from cardprobe.store.monitor.history import History
 from cardprobe.store.monitor.vantages import own_vantage
 from cardprobe.store.monitor.watchlist import Watchlist
 from cardprobe.urls import parse_url
+from cardprobe.wire import Failure, Reply
 from tests.harness import block
 
 URL = "http://a.example/mcp"
@@ -24,7 +25,7 @@ class Watcher:
         self.list = Watchlist(self.db)
         self._history = History(self.db, own_vantage(self.db, vantage))
         self._client = Client(Config(connect_to=f"127.0.0.1:{bed.port}", download_timeout=4))
-        self.events = []
+        self.events, self.opted_out = [], set()
         self.probed_at, self.sent_at = defaultdict(list), defaultdict(list)
 
     def close(self):
@@ -65,7 +66,11 @@ class Watcher:
         talk, reply, requests = probe(job), None, 0
         try:
             while True:
-                reply = await self._client.fetch(talk.send(reply))
+                ask = talk.send(reply)
+                refused = ask.url in self.opted_out
+                reply = (
+                    Reply(failure=Failure.OPTED_OUT) if refused else await self._client.fetch(ask)
+                )
                 requests += 1
         except StopIteration as done:
             self.events += self._history.record(job.id, done.value, requests, self.now)

@@ -18,7 +18,7 @@ SELECT_EVENTS = (
 
 def event_line(row: Any) -> Json:
     seq, kind, url, endpoint, at, vantage, details = row
-    return {
+    line = {
         "kind": kind,
         "url": url,
         "at": timestamp(at / 1000),
@@ -26,8 +26,8 @@ def event_line(row: Any) -> Json:
         "seq": seq,
         "endpoint": endpoint,
         "vantage": vantage,
-        **json.loads(details),
     }
+    return line | dict(json.loads(details)) | line
 
 
 def next_owed(db: sqlite3.Connection, after: int, also: dict[str, str]) -> Json | None:

@@ -37,6 +37,13 @@ def forget_covered(db: sqlite3.Connection, entries: Iterable[str]) -> None:
         forget(db, endpoint)
 
 
+def forget_target(db: sqlite3.Connection, endpoint: int) -> None:
+    """What a redirect showed of the server behind it, which has opted out since."""
+    db.execute("DELETE FROM surfaces WHERE endpoint = ?", (endpoint,))
+    db.execute("DELETE FROM events WHERE endpoint = ?", (endpoint,))
+    db.execute("UPDATE endpoints SET server_name = NULL WHERE id = ?", (endpoint,))
+
+
 def forget(db: sqlite3.Connection, endpoint: int) -> None:
     blanks = ", ".join(f"{name} = NULL" for name in (*LATEST, "standing", "shortcut", "alive_at"))
     with transaction(db):

@@ -16,7 +16,7 @@ from cardprobe.monitor.surface import Surface, compare, surface_of
 from cardprobe.protocol.states import Reason, State
 from cardprobe.store.database import pack, transaction, unpack
 from cardprobe.store.monitor.events import SELECT_EVENTS, event_line
-from cardprobe.store.monitor.forgetting import as_also, forget, is_listed
+from cardprobe.store.monitor.forgetting import as_also, forget, forget_target, is_listed
 from cardprobe.store.monitor.observations import add_observation
 from cardprobe.text import timestamp
 
@@ -70,6 +70,8 @@ class History:
         self, endpoint: int, before: Standing, observation: Observation, line: Json
     ) -> tuple[Standing, list[Json]]:
         kept, server = kept_of(line), line["target"] or line
+        if server["reason"] == Reason.OPTED_OUT:
+            forget_target(self._db, endpoint)
         standing, left = with_state(before, observation)
         # A server that refuses the handshake may name other revisions than it would speak.
         revision = server["revision"] if server["state"] == State.OPEN else None

@@ -23,6 +23,12 @@ from cardprobe.urls import parse_url
 
 _DAMAGE = (sqlite3.DatabaseError, ValueError, LookupError, TypeError, AttributeError, zlib.error)
 _MAX_SKEW_MS = 3_600_000
+_TIMES = (
+    *(("endpoints", column) for column in ("at", "since", "alive_at")),
+    *((table, "at") for table in ("observations", "events", "corrections")),
+    ("corrections", "made_at"),
+    ("days", f"day * {DAY_MS}"),
+)
 
 
 @contextmanager
@@ -54,12 +60,10 @@ def _fault_of(theirs: Ledger) -> str | None:
             if theirs.db.execute(_misfits(theirs.db, table)).fetchone():
                 return f"its table {table} is damaged"
         _read_everything(theirs)
-        query = (
-            "SELECT 1 FROM endpoints WHERE max(at, coalesce(alive_at, 0)) > :latest"
-            f" UNION ALL SELECT 1 FROM days WHERE day * {DAY_MS} > :latest"
-        )
-        if theirs.db.execute(query, {"latest": latest}).fetchone():
-            return "it has observations from the future, so one of the two clocks is wrong"
+        for table, time_ in _TIMES:
+            query = f"SELECT 1 FROM {table} WHERE {time_} NOT BETWEEN 0 AND ?"
+            if theirs.db.execute(query, (latest,)).fetchone():
+                return "it has times from the future or the far past; is one of the clocks wrong?"
     except _DAMAGE as error:
         return f"it is damaged ({error!r})"
     return None
