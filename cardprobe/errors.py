@@ -1,5 +1,7 @@
 """The exit codes, and the one error that a user is expected to fix."""
 
+import difflib
+from collections.abc import Iterable
 from enum import IntEnum
 
 
@@ -12,3 +14,8 @@ class Exit(IntEnum):
 
 class InputError(Exception):
     """Bad usage or input. The message is one line that names the cause."""
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    near = difflib.get_close_matches(typed, list(known), 1)
+    return f"; did you mean {near[0]}?" if near else ""

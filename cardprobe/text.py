@@ -31,6 +31,10 @@ def timestamp(epoch: float) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def epoch_of(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()
+
+
 def user_path(typed: str | Path) -> Path:
     """A shell leaves the tilde in `cards=~/x` alone. Path.expanduser raises for an unknown user."""
     return Path(os.path.expanduser(typed))  # noqa: PTH111

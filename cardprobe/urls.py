@@ -137,8 +137,20 @@ def registrable_domain(host: str) -> str:
     return str(parts.top_domain_under_public_suffix) or ".".join(host.split(".")[-2:])
 
 
+@functools.lru_cache(maxsize=4096)
+def site_of(host: str) -> tuple[str, bool]:
+    """As `registrable_domain`, but a tenant of a hosting platform is a site of its own.
+
+    Also gives whether it is such a tenant.
+    """
+    parts = _suffix_splitter()(host, include_psl_private_domains=True)
+    if not parts.is_private:
+        return registrable_domain(host), False
+    return str(parts.top_domain_under_public_suffix) or host, True
+
+
 @functools.cache
-def _suffix_splitter() -> Callable[[str], Any]:
+def _suffix_splitter() -> Callable[..., Any]:
     import tldextract  # slow to import, and most commands never need it
 
     return tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)

@@ -8,7 +8,7 @@ A fact whose source answered has a `value` and `observed_at`. Any other is unkno
     package     exists; and if so: has_version, deprecated, yanked, repository
     advisories  ids
     remote      state, reason, up, alive, alive_at, revision, endpoint, cards
-    citations   sources
+    citations   cited: each with the kind and subject that was cited, and its source
     brands      brands: the protected ones that bear on the entry
 """
 
@@ -22,6 +22,7 @@ from cardprobe.jsontext import Json
 from cardprobe.urls import target_of
 
 CHECKED_REGISTRIES = ("npm", "pypi")
+OPTED_OUT = "opted out"
 GITHUB_NAMESPACE = "io.github."
 
 
@@ -51,6 +52,10 @@ class Fact:
     attempted_at: str | None = None
     """Of the last try that failed. Beside `observed_at`, it means that a refresh did."""
     why_unknown: str | None = None
+
+    def to_json(self, *, with_value: bool = True) -> Json:
+        named = ((name, getattr(self, name)) for name in self.__slots__)
+        return {n: v for n, v in named if v is not None and (with_value or n != "value")}
 
 
 def package_subject(package: Package) -> str:
@@ -110,6 +115,10 @@ class Dossier:
     @cached_property
     def entry(self) -> Entry:
         return Entry.from_json(self.listing.value or {})
+
+    @property
+    def opted_out(self) -> bool:
+        return any(fact.why_unknown == OPTED_OUT for fact in self.of_kind(Kind.REMOTE))
 
     def get(self, kind: Kind, subject: str) -> Fact:
         return self._by_need.get((kind, subject)) or Fact(kind.value, subject)

@@ -15,7 +15,9 @@ from cardprobe.cli import (
     merge,
     notice,
     optout,
+    preflight,
     report,
+    search,
     serve,
     study,
     verify,
@@ -43,6 +45,8 @@ app.command()(watch.watch)
 app.command()(serve.serve)
 app.command("import")(merge.merge)
 app.command()(correct.correct)
+app.command()(preflight.preflight)
+app.command()(search.search)
 app.add_typer(optout.app, name="optout")
 app.command()(notice.notice)
 

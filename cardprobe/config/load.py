@@ -34,6 +34,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "CARDPROBE_DNS_SERVERS": values.name_servers,
     "CARDPROBE_CONNECT_TO": values.address_and_port,
     "CARDPROBE_WEBHOOK_URL": values.url,
+    "CARDPROBE_BRANDS_FILE": values.existing_file,
     "CARDPROBE_CDX_URL": values.url,
     "CARDPROBE_CDX_DELAY": values.seconds,
     "CARDPROBE_CDX_TIMEOUT": values.deadline,

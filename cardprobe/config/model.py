@@ -32,6 +32,7 @@ class Config:
     ca_file: Path | None = None
     dns_servers: tuple[str, ...] = ()
     connect_to: str | None = None
+    brands_file: Path | None = None
     webhook_url: str | None = None
     cdx_url: str = "https://web.archive.org/cdx/search/cdx"
     cdx_delay: float = 2.5

@@ -13,6 +13,9 @@ from cardprobe.jsontext import Json
 EGG_PACKAGE = "cardprobe_order"
 FILE_NAME = "order.json.gz"
 
+_STAYS_HERE = ("db", "optout_file", "ca_file", "brands_file", "webhook_url")
+"""Paths of this machine, and secrets that a worker has no use for."""
+
 
 @dataclass(frozen=True)
 class Order:
@@ -47,4 +50,4 @@ class Order:
 def portable_settings(config: Config, workers: int) -> Json:
     """Without this machine's files, and with an equal share of the cap on one address."""
     share = config.address_cap // workers
-    return asdict(replace(config, db=None, optout_file=None, ca_file=None, address_cap=share))
+    return asdict(replace(config, address_cap=share)) | dict.fromkeys(_STAYS_HERE)

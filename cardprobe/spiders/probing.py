@@ -16,6 +16,8 @@ from cardprobe.protocol.reading import unasked_line
 from cardprobe.protocol.states import Reason, State
 from cardprobe.spiders.ledger import LedgerSpider
 from cardprobe.spiders.talking import Talk, TalkingSpider
+from cardprobe.store.census.brands import read_brands
+from cardprobe.store.census.ranking import rank_some
 from cardprobe.store.monitor.forgetting import forget_covered
 from cardprobe.store.monitor.history import History
 from cardprobe.store.monitor.vantages import own_vantage
@@ -43,6 +45,7 @@ class ProbingSpider(TalkingSpider, LedgerSpider):
         webhook = bool(self.config.webhook_url)
         self._history = History(db, own_vantage(db, vantage), has_webhook=webhook)
         self.tally: Counter[str] = Counter()
+        self._brands = read_brands(self.config.brands_file)
         self._purged: frozenset[str] = frozenset()
         patience = self.config.offline_seconds
         patience = _PATIENCE_OF_ONE_ROUND if patience is None else patience
@@ -83,6 +86,7 @@ class ProbingSpider(TalkingSpider, LedgerSpider):
         events = self._history.record(job.id, probed, outcome["requests"], time.time())
         if probed.line["state"] == State.DOWN:
             self.network.uplink.dismiss(target)
+        rank_some(self.ledger.db, self._brands)  # life or death moves a server's trust
         self.tally["probes"] += 1
         self.tally["events"] += len(events)
         send(probe_recorded, line=probed.line, events=events)

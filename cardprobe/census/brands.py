@@ -1,0 +1,106 @@
+"""Protected brands, and the strict rules by which a namespace looks like one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from cardprobe.census.entry import Entry
+from cardprobe.census.names import host_named, namespace_of, words
+from cardprobe.digest import canonical_digest
+from cardprobe.jsontext import Json
+from cardprobe.urls import site_of
+
+CLAIMS = ("official", "verified", "real")
+FILLERS = (
+    *CLAIMS,
+    *("mcp", "server", "servers", "tools", "api", "sdk", "app", "ai", "dev", "labs", "team"),
+    *("support", "hq", "inc", "corp", "com", "io", "the", "get"),
+)
+_LOOK_ALIKE_LETTERS = str.maketrans("01i35", "olles")
+_SHORTEST_TO_DISGUISE = 5
+
+
+class Likeness(Enum):
+    SAME_NAME = auto()
+    """The brand's very name, under another ending or as another account."""
+    PADDED = auto()
+    """With filler words and nothing else."""
+    DECEPTIVE = auto()
+    """In look-alike letters, or with a word such as `official`."""
+
+
+@dataclass(frozen=True)
+class Brand:
+    name: str
+    aliases: Sequence[str] = ()
+    domains: Sequence[str] = ()
+    github: Sequence[str] = ()
+    common_word: bool = False
+    """Others may have the same name in good faith."""
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset("".join(words(name)) for name in (self.name, *self.aliases))
+
+    @cached_property
+    def holders(self) -> frozenset[str]:
+        return frozenset((*self.domains, *(f"github:{owner}" for owner in self.github)))
+
+    def to_json(self) -> Json:
+        lists = {name: list(getattr(self, name)) for name in ("aliases", "domains", "github")}
+        return asdict(self) | lists
+
+    def likeness(self, label: str) -> Likeness | None:
+        """By whole words, never by substring."""
+        parts = words(label)
+        if "".join(parts) in self.keys:
+            return Likeness.SAME_NAME
+        for core, padding in _unpadded(parts):
+            if core in self.keys:
+                return Likeness.DECEPTIVE if padding & set(CLAIMS) else Likeness.PADDED
+            if len(core) >= _SHORTEST_TO_DISGUISE and fold(core) in map(fold, self.keys):
+                return Likeness.DECEPTIVE
+        return None
+
+
+class Brands:
+    def __init__(self, brands: Iterable[Brand], source: str = "built in") -> None:
+        self.all, self.source = list(brands), source
+        self._by_key = {key: brand for brand in self.all for key in brand.keys}
+        self._folded = [(brand, list(map(fold, brand.keys))) for brand in self.all]
+
+    @cached_property
+    def digest(self) -> str:
+        return canonical_digest([brand.to_json() for brand in self.all])
+
+    def named(self, key: str) -> Brand | None:
+        return self._by_key.get(key)
+
+    def bearing_on(self, entry: Entry) -> list[Brand]:
+        """A loose first sieve. A decision carries these, so that it can be replayed alone."""
+        name = entry.name.lower().removeprefix("io.github.")
+        text = fold("".join(words(f"{name} {entry.title or ''} {entry.description or ''}")))
+        holders = {site_of(host)[0] for host in map(host_named, entry.remotes) if host}
+        if namespace := namespace_of(entry):
+            holders.add(namespace.holder)
+        return [
+            brand
+            for brand, keys in self._folded
+            if any(key in text for key in keys) or not holders.isdisjoint(brand.holders)
+        ]
+
+
+def fold(text: str) -> str:
+    return text.replace("rn", "m").replace("vv", "w").translate(_LOOK_ALIKE_LETTERS)
+
+
+def _unpadded(parts: list[str]) -> Iterable[tuple[str, set[str]]]:
+    """Each way to read a label as a core with fillers, joined to it or not."""
+    yield "".join(parts), set()
+    core, padding = "".join(p for p in parts if p not in FILLERS), set(parts) & set(FILLERS)
+    yield core, padding
+    for whole in {core, "".join(parts)}:
+        for filler in FILLERS:
+            for rest in {whole.removeprefix(filler), whole.removesuffix(filler)} - {whole}:
+                yield rest, padding | {filler}

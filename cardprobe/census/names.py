@@ -1,0 +1,74 @@
+"""The words of a name, and who holds its namespace."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from cardprobe.census.entry import Entry
+from cardprobe.census.facts import github_owner
+from cardprobe.urls import host_of, site_of
+
+GENERIC = frozenset(
+    ("mcp", "server", "servers", "model", "context", "protocol", "official", "remote", "api", "the")
+)
+"""Words that don't tell one product from another."""
+
+_WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_VARIABLE = re.compile(r"\{[^{}]*\}")
+_FOR_ANYONE = "io.modelcontextprotocol.anonymous"
+
+
+@dataclass(frozen=True, slots=True)
+class Namespace:
+    holder: str
+    """A registrable domain, or `github:OWNER`."""
+    label: str
+    """The part of it that its holder chose."""
+    domain: str | None
+    """What a DNS namespace has proved control of."""
+    is_tenant: bool = False
+    """It lies under a hosting platform's domain, where anyone can take a name."""
+
+
+def namespace_of(entry: Entry) -> Namespace | None:
+    """None if nobody verified it."""
+    written = entry.name.partition("/")[0].lower()
+    if not entry.in_registry or written == _FOR_ANYONE:
+        return None
+    if owner := github_owner(entry):
+        return Namespace(f"github:{owner}", owner, None)
+    domain = ".".join(reversed(written.split(".")))
+    site, is_tenant = site_of(domain)
+    return Namespace(site, site.partition(".")[0], domain, is_tenant)
+
+
+def words(text: str | None, *, humps: bool = False) -> list[str]:
+    """Without case, accents or invisible characters. `humps` also splits camelCase."""
+    text = text or ""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text)
+        text = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
+    return _WORD.findall((_HUMP.sub(" ", text) if humps else text).casefold())
+
+
+def gist(text: str | None) -> str:
+    """`Acme MCP Server`, `acme-mcp` and `AcmeMcp` are all `acme`."""
+    return "".join(word for word in words(text, humps=True) if word not in GENERIC)
+
+
+def product_of(entry: Entry) -> str:
+    """Empty where the name says no more than its namespace, as in `com.acme/mcp`."""
+    return gist(entry.name.partition("/")[2])
+
+
+def host_named(url: str) -> str | None:
+    """A template's variables are taken for single labels."""
+    return host_of(_VARIABLE.sub("_", url).replace(":_", ""))
+
+
+def within(host: str | None, domain: str | None) -> bool:
+    """A platform's domain does not take in its tenants."""
+    if not (host and domain and f".{host}".endswith(f".{domain}")):
+        return False
+    return site_of(host)[0] == site_of(domain)[0]

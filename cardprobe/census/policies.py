@@ -1,0 +1,118 @@
+"""What each finding costs. A built-in policy never changes: a change is a new revision."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from cardprobe.census.findings import Code
+from cardprobe.digest import canonical_digest
+from cardprobe.errors import InputError, did_you_mean
+from cardprobe.jsontext import Json
+
+
+class Result(StrEnum):
+    """From the mildest to the worst."""
+
+    SHOW = "SHOW"
+    REVIEW = "REVIEW"
+    BLOCK = "BLOCK"
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    findings: Mapping[str, str]
+    liveness_hours: float = 48
+
+    @property
+    def digest(self) -> str:
+        return canonical_digest(self.to_json())
+
+    def to_json(self) -> Json:
+        findings = {str(code): str(result) for code, result in self.findings.items()}
+        return {"name": self.name, "liveness_hours": self.liveness_hours, "findings": findings}
+
+
+_BASELINE = Policy(
+    "baseline@1",
+    {
+        Code.ENTRY_DELETED: Result.BLOCK,
+        Code.ENTRY_DEPRECATED: Result.REVIEW,
+        Code.BRAND_IMPERSONATION: Result.BLOCK,
+        Code.LOOK_ALIKE_NAMESPACE: Result.REVIEW,
+        Code.NOT_FIRST_PARTY: Result.SHOW,
+        Code.FIRST_PARTY_UNKNOWN: Result.SHOW,
+        Code.REPOSITORY_GONE: Result.BLOCK,
+        Code.REPOSITORY_ARCHIVED: Result.REVIEW,
+        Code.REPOSITORY_STALE: Result.REVIEW,
+        Code.PACKAGE_MISSING: Result.BLOCK,
+        Code.PACKAGE_DEPRECATED: Result.BLOCK,
+        Code.PACKAGE_VERSION_WITHDRAWN: Result.REVIEW,
+        Code.ADVISORY: Result.REVIEW,
+        Code.FACT_UNKNOWN: Result.REVIEW,
+        Code.NO_REMOTE_ALIVE: Result.SHOW,
+    },
+)
+
+
+def _stricter(name: str, changes: Mapping[str, str]) -> Policy:
+    findings = {**_BASELINE.findings, Code.NOT_FIRST_PARTY: Result.BLOCK, **changes}
+    return replace(_BASELINE, name=name, findings=findings)
+
+
+DEFAULT_POLICY = _BASELINE.name
+POLICIES = {
+    policy.name: policy
+    for policy in (
+        _BASELINE,
+        _stricter("first-party@1", {Code.FIRST_PARTY_UNKNOWN: Result.REVIEW}),
+        _stricter(
+            "strict@1",
+            {Code.FIRST_PARTY_UNKNOWN: Result.BLOCK, Code.NO_REMOTE_ALIVE: Result.BLOCK},
+        ),
+    )
+}
+
+_KEYS = ("name", "extends", "liveness_hours", "findings")
+_NAME = re.compile(r"[\w.-]{1,60}(@[\w.-]{1,20})?")
+_MAX_HOURS = 24 * 365
+
+
+def built_in(name: Any) -> Policy:
+    if not isinstance(name, str) or name not in POLICIES:
+        raise InputError(f"there is no policy {name}; the built-in ones are {', '.join(POLICIES)}")
+    return POLICIES[name]
+
+
+def policy_from(document: Any) -> Policy:
+    """A slip must not loosen a gate, so anything unknown or left unsaid is refused."""
+    if not isinstance(document, dict) or not isinstance(document.get("findings", {}), dict):
+        raise InputError("a policy is a table with a `name`, and a table of `findings`")
+    for key in document.keys() - set(_KEYS):
+        raise InputError(f"a policy has no key {key}{did_you_mean(key, _KEYS)}")
+    name = document.get("name")
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise InputError("a policy needs a `name`, such as our-team@1")
+    base = built_in(document["extends"]) if "extends" in document else Policy(name, {})
+    findings = {**base.findings, **dict(map(_finding, document.get("findings", {}).items()))}
+    if unsaid := [code for code in _BASELINE.findings if code not in findings]:
+        raise InputError(f"the policy says nothing of {unsaid[0]}; set it, or give `extends`")
+    hours = document.get("liveness_hours", base.liveness_hours)
+    if type(hours) not in (int, float) or not 0 < hours <= _MAX_HOURS:
+        raise InputError(f"`liveness_hours` is a number above 0, and at most {_MAX_HOURS}")
+    policy = Policy(name, findings, hours)
+    taken = name.partition("@")[0].lower() in (known.partition("@")[0] for known in POLICIES)
+    if taken and policy != POLICIES.get(name):
+        raise InputError(f"{name} is a built-in policy's name, and this is not that policy")
+    return policy
+
+
+def _finding(pair: tuple[str, Any]) -> tuple[str, str]:
+    code, result = pair
+    if code not in list(Code):
+        raise InputError(f"there is no finding {code}{did_you_mean(code, list(Code))}")
+    if not isinstance(result, str) or result.upper() not in list(Result):
+        raise InputError(f"{code} must be BLOCK, REVIEW or SHOW, not {result!r}")
+    return code, result.upper()

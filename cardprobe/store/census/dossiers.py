@@ -1,0 +1,92 @@
+"""Gathers what the ledger knows of a server. Nothing is fetched."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterator
+
+from cardprobe.census.brands import Brands
+from cardprobe.census.entry import Entry
+from cardprobe.census.facts import OPTED_OUT, Dossier, Fact, Kind, Need, needs_of
+from cardprobe.monitor.observation import public_id
+from cardprobe.politeness.optout import covering_keys
+from cardprobe.protocol.states import Reason
+from cardprobe.text import timestamp
+from cardprobe.urls import target_of
+
+_MOST_CARDS = 5
+
+
+class Dossiers:
+    def __init__(self, db: sqlite3.Connection, brands: Brands, opted_out: Collection[str]) -> None:
+        """`opted_out` are the entries of the opt-out file."""
+        self.db, self.brands, self._opted_out = db, brands, opted_out
+        self._lists_read_at = db.execute("SELECT min(observed_at) FROM lists").fetchone()[0]
+
+    def named(self, name: str) -> Dossier | None:
+        return self._one("name", name) if name.isprintable() else None
+
+    def numbered(self, server: int) -> Dossier:
+        dossier = self._one("id", server)
+        assert dossier is not None
+        return dossier
+
+    def _one(self, column: str, value: str | int) -> Dossier | None:
+        query = f"SELECT name, source, entry, observed_at FROM servers WHERE {column} = ?"
+        if (row := self.db.execute(query, (value,)).fetchone()) is None:
+            return None
+        listing = Fact(Kind.REGISTRY.value, row[0], row[1], json.loads(row[2]), row[3])
+        return Dossier([listing, *self._facts(Entry.from_json(listing.value or {}))])
+
+    def _facts(self, entry: Entry) -> Iterator[Fact]:
+        needs = needs_of(entry)
+        for kind, subject in needs:
+            yield self._remote(subject) if kind == Kind.REMOTE else self._stored(kind, subject)
+        if self._lists_read_at:
+            yield self._citations(entry.name, [(Kind.REGISTRY, entry.name), *needs])
+        if brands := [brand.to_json() for brand in self.brands.bearing_on(entry)]:
+            yield Fact(Kind.BRANDS.value, entry.name, self.brands.source, {"brands": brands})
+
+    def _stored(self, kind: Kind, subject: str) -> Fact:
+        source, value, *rest = self.db.execute(
+            "SELECT source, value, observed_at, attempted_at, why_unknown FROM facts"
+            " WHERE kind = ? AND subject = ?",
+            (kind, subject),
+        ).fetchone() or (None, None)
+        return Fact(kind.value, subject, source, value and json.loads(value), *rest)
+
+    def _citations(self, name: str, needs: list[Need]) -> Fact:
+        query = "SELECT kind, subject, source FROM citations WHERE kind = ? AND subject = ?"
+        rows = (row for need in needs for row in self.db.execute(query, need))
+        cited = [dict(zip(("kind", "subject", "source"), row, strict=True)) for row in rows]
+        source = "the operator's lists"
+        return Fact(Kind.CITATIONS.value, name, source, {"cited": cited}, self._lists_read_at)
+
+    def _remote(self, url: str) -> Fact:
+        kind = Kind.REMOTE.value
+        if "{" in url or not (target := target_of(url)):
+            return Fact(kind, url, why_unknown="a template, or not a URL that can be probed")
+        row = self.db.execute(
+            "SELECT name, at, alive_at, state, reason, up, alive, revision, domains"
+            " FROM endpoints LEFT JOIN vantages ON vantages.id = vantage WHERE public_id = ?",
+            (endpoint := public_id(url),),
+        ).fetchone()
+        vantage, at, alive_at, state, reason, up, alive, revision, domains = row or [None] * 9
+        if reason == Reason.OPTED_OUT or self._is_listed(list(covering_keys(target))):
+            return Fact(kind, url, why_unknown=OPTED_OUT)
+        if at is None:
+            return Fact(kind, url)
+        source, at = f"a probe from {vantage}", timestamp(at / 1000)
+        alive_at = alive_at and timestamp(alive_at / 1000)
+        if up is None and not alive_at:
+            return Fact(kind, url, source, attempted_at=at, why_unknown=f"{state}: {reason}")
+        value = {
+            **{"state": state, "reason": reason, "revision": revision, "endpoint": endpoint},
+            **{"up": None if up is None else bool(up), "alive": bool(alive), "alive_at": alive_at},
+            "cards": json.loads(domains)[:_MOST_CARDS],
+        }
+        return Fact(kind, url, source, value, *((alive_at, at) if up is None else (at,)))
+
+    def _is_listed(self, entries: list[str]) -> bool:
+        query = "SELECT 1 FROM optouts WHERE entry IN (SELECT value FROM json_each(?))"
+        in_file = any(entry in self._opted_out for entry in entries)
+        return in_file or bool(self.db.execute(query, (json.dumps(entries),)).fetchone())

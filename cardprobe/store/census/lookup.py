@@ -1,0 +1,73 @@
+"""Finds entries by what a person typed, or by what a client is configured to run."""
+
+import difflib
+import sqlite3
+from urllib.parse import parse_qsl
+
+from cardprobe.census.clients import Configured, untagged
+from cardprobe.census.entry import OFF_REGISTRY, Package, Status
+from cardprobe.census.facts import Kind, package_of
+from cardprobe.text import printable
+from cardprobe.urls import Target, target_of
+
+_SUGGESTIONS = 3
+_CANDIDATES = 200
+
+
+def no_such_server(db: sqlite3.Connection, name: str) -> str:
+    """The message. Near names are only ever suggested."""
+    near = near_names(db, name)
+    hint = f"; did you mean {' or '.join(near)}?" if near else ""
+    return f"no server is named {printable(name, 200)}{hint}"
+
+
+def near_names(db: sqlite3.Connection, name: str) -> list[str]:
+    typed = printable(name, 200).strip().lower()
+    query = "SELECT name FROM servers WHERE status != 'deleted' AND name NOT LIKE ?"
+    names = {known.lower(): known for (known,) in db.execute(query, (f"{OFF_REGISTRY}%",))}
+    # difflib takes seconds over a whole registry, so only the likeliest are put to it.
+    pieces = {typed[start : start + 4] for start in range(0, len(typed), 3)} - {""}
+    likely = sorted(names, key=lambda known: (-sum(map(known.__contains__, pieces)), len(known)))
+    close = difflib.get_close_matches(typed, likely[:_CANDIDATES], _SUGGESTIONS, 0.7)
+    containing = [known for known in likely[:_CANDIDATES] if typed and typed in known]
+    return [names[known] for known in dict.fromkeys(close + containing)][:_SUGGESTIONS]
+
+
+def claimants(db: sqlite3.Connection, server: Configured) -> list[str]:
+    """The registry entries that offer this. A deleted one counts only if there is no other."""
+    if target := server.remote:
+        rows = _needing(db, Kind.REMOTE, target.origin)
+        found = {row[1:] for row in rows if _same_remote(target_of(row[0]), target)}
+    elif package := server.package:
+        start = "oci:" if package.registry == "oci" else package.key
+        rows = _needing(db, Kind.PACKAGE, start)
+        found = {row[1:] for row in rows if _same_package(package_of(row[0]), package)}
+    else:
+        return []
+    listed = [name for name, status in found if status != Status.DELETED]
+    return sorted(listed or [name for name, _ in found])
+
+
+def _needing(db: sqlite3.Connection, kind: Kind, start: str) -> list[tuple[str, str, str]]:
+    return db.execute(
+        "SELECT subject, name, status FROM needs JOIN servers ON id = server"
+        " WHERE kind = ? AND subject BETWEEN ? AND ? AND name NOT LIKE ?",
+        (kind, start := printable(start), f"{start}\uffff", f"{OFF_REGISTRY}%"),
+    ).fetchall()
+
+
+def _same_remote(listed: Target | None, configured: Target) -> bool:
+    """The configured one may add to the query, as with a key."""
+    if listed is None or listed.origin != configured.origin:
+        return False
+    (path, _, query), (own_path, _, own_query) = (
+        t.path.partition("?") for t in (listed, configured)
+    )
+    fields, own_fields = (set(parse_qsl(q, keep_blank_values=True)) for q in (query, own_query))
+    return path.rstrip("/") == own_path.rstrip("/") and fields <= own_fields
+
+
+def _same_package(listed: Package, configured: Package) -> bool:
+    if configured.registry == "oci":
+        return untagged(listed.name) == untagged(configured.name)
+    return listed.key == configured.key

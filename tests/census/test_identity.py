@@ -1,0 +1,115 @@
+import pytest
+
+from cardprobe.census.entry import Entry, github_repository
+from cardprobe.census.identity import Identity
+from cardprobe.errors import InputError
+from cardprobe.store.census.brands import read_brands
+
+OWN = "https://github.com/bob/tool"
+
+
+def identity(census, name, facts=None, **claims):
+    return Identity(census.dossiers().named(census.add(Entry(name, **claims), **facts or {})))
+
+
+@pytest.mark.parametrize(
+    ("name", "proven"),
+    [
+        ("io.github.acmepay-official/weather", True),
+        ("io.github.officialacmepay/weather", True),
+        ("io.github.acrnepay/weather", True),
+        ("io.github.acm3pay-mcp/weather", True),
+        ("io.github.acmepay-tools/acmepay-invoices", True),
+        ("io.github.acme-wallet/mcp-server", True),
+        ("xyz.acmepay/mcp", True),
+        ("app.vercel.acmepay/mcp", True),
+        ("io.github.acmepay-tools/weather", False),
+        ("xyz.acmepay/weather", False),
+        ("ai.ledge/ledge-mcp", False),
+        ("com.acmepay/mcp", None),
+        ("com.acmepay.eu/mcp", None),
+        ("dev.acmepay-mcp/mcp", None),
+        ("io.github.AcmepayInc/mcp", None),
+        ("io.github.acmepayroll/mcp", None),
+        ("io.github.acmepay-fan-club/mcp", None),
+        ("io.github.knowledge/mcp", None),
+    ],
+)
+def test_a_look_alike_is_found_by_whole_words(census, name, proven):
+    like = identity(census, name).look_alike
+    assert (like and like.proven) == proven
+
+
+@pytest.mark.parametrize(
+    ("name", "claims", "expected"),
+    [
+        ("io.github.Bob/tool", {"repository": OWN}, True),
+        ("io.github.bob/tool", {}, None),
+        ("io.github.bob/tool", {"repository": "https://git.example/bob/tool"}, None),
+        ("io.github.bob/tool", {"repository": f"{OWN}/../../eve/tool"}, None),
+        ("io.github.eve/tool", {"repository": OWN, "remotes": ("https://x.example/",)}, False),
+        ("io.github.bob/AcmepayMCP", {"repository": OWN}, False),
+        ("io.github.bob/tool", {"repository": OWN, "title": "Acme Wallet MCP Server"}, False),
+        ("com.bob/tool", {"description": "The official Acmepay MCP server."}, False),
+        ("com.bob/tool", {"description": "Official MCP server for Acmepay payments"}, False),
+        ("com.bob/tool", {"description": "Uses the official Acmepay API."}, True),
+        ("com.bob/acmepay-invoices", {}, True),
+        ("com.bob.acmepay/mcp", {}, False),
+        ("com.bob/tool", {"repository": "https://github.com/eve/tool"}, True),
+        ("com.bob/tool", {"remotes": ("https://mcp.bob.com/",)}, True),
+        ("com.bob/tool", {"remotes": ("https://{team}.bob.com:{port}/",)}, True),
+        ("com.bob/tool", {"remotes": ("https://bob.com/", "https://notbob.com/")}, None),
+        ("com.bob/tool", {"remotes": ("https://bob.com.eve.example/",)}, None),
+        ("com.bob/tool", {"remotes": ("https://bob.com{rest}",)}, None),
+        ("com.bob/tool", {"remotes": ("{base}/mcp",)}, None),
+        ("com.bob.team/tool", {"remotes": ("https://other.bob.com/",)}, None),
+        ("app.vercel/tool", {"remotes": ("https://eve.vercel.app/",)}, None),
+        ("com.acmepay/acmepay", {"remotes": ("https://acmepay-mcp.dev/",)}, True),
+        ("card:bob.com", {"remotes": ("https://bob.com/",)}, None),
+    ],
+)
+def test_first_party(census, name, claims, expected):
+    assert identity(census, name, **claims).first_party[0] is expected
+
+
+def test_a_repository_that_was_transferred_has_its_new_owner(census):
+    moved = {"repository": {"full_name": "Eve/tool"}}
+    assert identity(census, "io.github.bob/tool", moved, repository=OWN).first_party[0] is False
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("https://github.com/A/B.git", "a/b"),
+        ("git+ssh://git@github.com/a/b.js/tree/main/x", "a/b.js"),
+        ("https://github.com.eve.example/a/b", None),
+        ("https://github.com/a/..", None),
+        ("https://github.com/a", None),
+    ],
+)
+def test_a_repository_s_address(url, expected):
+    assert github_repository(url) == expected
+
+
+def test_an_operator_adds_brands_and_extends_the_built_in_ones(tmp_path):
+    text = '[Ours]\ndomains = ["https://www.Ours.example/"]\n[stripe]\ngithub = ["Stripe-Lab"]'
+    (path := tmp_path / "brands.toml").write_text(text)
+    brands = read_brands(path)
+    assert brands.named("ours").holders == {"ours.example"}
+    assert {"stripe.com", "github:stripe-lab"} <= brands.named("stripe").holders
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[A]\ndomain = ["a.example"]', "did you mean domains"),
+        ('[A]\ndomains = "a.example"', "list of strings"),
+        ('[A]\ndomains = ["mcp.a.example"]', "not a registrable domain"),
+        ("[A]", "needs a name"),
+        ("\n[A", "not JSON or TOML"),
+    ],
+)
+def test_a_bad_brands_file_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "brands.toml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_brands(path)
