@@ -11,6 +11,7 @@ from cardprobe.cli import (
     correct,
     crawl,
     demo,
+    harvest,
     lint,
     merge,
     notice,
@@ -45,6 +46,7 @@ app.command()(watch.watch)
 app.command()(serve.serve)
 app.command("import")(merge.merge)
 app.command()(correct.correct)
+app.command()(harvest.harvest)
 app.command()(preflight.preflight)
 app.command()(search.search)
 app.add_typer(optout.app, name="optout")

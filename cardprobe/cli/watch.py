@@ -18,6 +18,9 @@ def watch(
         Path | None,
         typer.Argument(metavar="[FILE]", help="A URL list, saved cards or a run folder, to add."),
     ] = None,
+    harvested: Annotated[
+        bool, typer.Option("--harvested", help="Take the harvest's remotes as a FILE's.")
+    ] = False,
     tier: Annotated[
         str | None,
         typer.Option(metavar="5|15|30", help="Minutes between probes of FILE's. New ones get 30."),
@@ -43,25 +46,30 @@ def watch(
     if once + add + drop > 1:
         raise InputError("give only one of --once, --add and --drop")
     if add or drop:
-        if file is None:
-            raise InputError(f"--{'add' if add else 'drop'} needs a FILE")
-        _edit_the_list(config, file, tier, drop=drop)
+        if file is None and not harvested:
+            raise InputError(f"--{'add' if add else 'drop'} needs a FILE or --harvested")
+        _edit_the_list(config, file, tier, harvested=harvested, drop=drop)
         return
 
     from cardprobe.launch import Launcher, project_settings
 
     launcher = Launcher(project_settings(given))
     arguments = {"endpoints": file, "tier": tier, "once": once, "vantage": vantage, "json": as_json}
+    arguments["harvested"] = harvested
     raise typer.Exit(launcher.run(partial(launcher.crawl, "watch", config=config, **arguments)))
 
 
-def _edit_the_list(config: Config, file: Path, tier: str | None, *, drop: bool) -> None:
+def _edit_the_list(
+    config: Config, file: Path | None, tier: str | None, *, harvested: bool, drop: bool
+) -> None:
     from cardprobe.monitor.schedule import parse_tier
     from cardprobe.store.ledger import using_ledger
-    from cardprobe.store.monitor.sources import read_endpoints
+    from cardprobe.store.monitor.sources import read_endpoints, read_harvested
     from cardprobe.store.monitor.watchlist import Watchlist
 
-    minutes, endpoints = parse_tier(tier), read_endpoints(file)
+    minutes, endpoints = parse_tier(tier), read_endpoints(file) if file else {}
+    if harvested:
+        endpoints = read_harvested(config.db) | endpoints
     with using_ledger(config.db, must_exist=drop) as ledger:
         watchlist = Watchlist(ledger.db)
         changed = watchlist.drop(endpoints) if drop else watchlist.add(endpoints, minutes)

@@ -3,12 +3,13 @@
 import difflib
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import platformdirs
 
 from cardprobe.config import values
-from cardprobe.config.model import Config
+from cardprobe.config.model import GITHUB_URL, Config
 from cardprobe.errors import InputError
 from cardprobe.terminal import warn
 from cardprobe.text import user_path
@@ -39,6 +40,12 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "CARDPROBE_CDX_DELAY": values.seconds,
     "CARDPROBE_CDX_TIMEOUT": values.deadline,
     "CARDPROBE_ARCHIVE_CUTOFF": values.day,
+    "CARDPROBE_REGISTRY_URL": values.base_url,
+    "CARDPROBE_GITHUB_URL": values.base_url,
+    "CARDPROBE_GITHUB_TOKEN": values.token,
+    "CARDPROBE_OSV_URL": values.base_url,
+    "CARDPROBE_NPM_URL": values.base_url,
+    "CARDPROBE_PYPI_URL": values.base_url,
 }
 _BY_VARIABLE = {PREFIX + name.removeprefix(PREFIX): name for name in PARSERS}
 
@@ -58,7 +65,10 @@ _USE_INSTEAD = {
     "DOWNLOAD_VERIFY_CERTIFICATES": "CARDPROBE_CA_FILE",
     "JOBDIR": "-a run=DIR, which always resumes",
 }
-_MAY_HOLD_A_SECRET = ("CARDPROBE_PROXY", "CARDPROBE_WEBHOOK_URL")
+_MAY_HOLD_A_SECRET = (
+    *("CARDPROBE_PROXY", "CARDPROBE_WEBHOOK_URL", "CARDPROBE_GITHUB_TOKEN"),
+    *(name for name, parser in PARSERS.items() if parser is values.base_url),
+)
 _PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 
 
@@ -74,13 +84,19 @@ def load_config(
             _check_harmless(name, value)
     texts = {name: _as_text(value) for name, value in chosen.items()}
     texts["CARDPROBE_DB"] = texts.get("CARDPROBE_DB") or _default_ledger()
-    return Config(
+    config = Config(
         **{
             name.removeprefix(PREFIX).lower(): parse_value(name, t, PARSERS[name])
             for name, t in texts.items()
             if t
         }
     )
+    # GITHUB_TOKEN was not set with cardprobe in mind, so it goes to GitHub itself or nowhere.
+    ambient = environ.get("GITHUB_TOKEN", "").strip()
+    unset = "CARDPROBE_GITHUB_TOKEN" not in texts
+    if unset and config.github_url == GITHUB_URL and values.is_token(ambient):
+        return replace(config, github_token=ambient)
+    return config
 
 
 def load_and_warn(

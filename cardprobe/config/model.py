@@ -1,7 +1,7 @@
 """Every setting with its default. docs/settings.md says what each one means."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cardprobe import __version__
@@ -10,6 +10,7 @@ from cardprobe.rule import archive, request
 from cardprobe.wire import MAX_AT_ONE_ADDRESS
 
 MAX_HOSTS_WITHOUT_CONTACT = 100
+GITHUB_URL = "https://api.github.com"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Config:
     cdx_delay: float = 2.5
     cdx_timeout: float = 60
     archive_cutoff: str = archive.CUTOFF
+    registry_url: str = "https://registry.modelcontextprotocol.io"
+    github_url: str = GITHUB_URL
+    github_token: str | None = field(default=None, repr=False)
+    osv_url: str = "https://api.osv.dev"
+    npm_url: str | None = None
+    pypi_url: str | None = None
     address_cap: int = MAX_AT_ONE_ADDRESS
     """Not a setting. A worker gets its share of it."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from cardprobe.text import user_path
-from cardprobe.urls import target_of
+from cardprobe.urls import parse_url, target_of
 
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False}
@@ -70,6 +70,21 @@ def url(text: str) -> str:
     if target_of(text) is None:
         raise ValueError("an http or https URL")
     return text
+
+
+def base_url(text: str) -> str:
+    """Without what may be secret, since it is stored as the source of facts."""
+    return parse_url(url(text)).url.partition("?")[0].rstrip("/")
+
+
+def token(text: str) -> str:
+    if not is_token(text):
+        raise ValueError("a token, in ASCII with no spaces")
+    return text
+
+
+def is_token(text: str) -> bool:
+    return bool(re.fullmatch(r"[!-~]+", text))
 
 
 def contact(text: str) -> str:

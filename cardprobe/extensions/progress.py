@@ -8,6 +8,7 @@ from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from cardprobe.net.flow import STOPPED
 from cardprobe.spiders.base import spider_of
@@ -30,6 +31,8 @@ class Progress:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        if spider_of(crawler).quiet:
+            raise NotConfigured
         return cls(crawler)
 
     def _schedule(self) -> None:

@@ -13,7 +13,16 @@ from cardprobe.jsontext import Json
 EGG_PACKAGE = "cardprobe_order"
 FILE_NAME = "order.json.gz"
 
-_STAYS_HERE = ("db", "optout_file", "ca_file", "brands_file", "webhook_url")
+_STAYS_HERE = (
+    "db",
+    "optout_file",
+    "ca_file",
+    "brands_file",
+    "webhook_url",
+    "github_token",
+    "npm_url",
+    "pypi_url",
+)
 """Paths of this machine, and secrets that a worker has no use for."""
 
 

@@ -41,6 +41,8 @@ class NetworkSpider(Spider):
     network: Network
     exit_code = Exit.COULD_NOT_TELL
     """Until a closing extension has written the results."""
+    quiet = False
+    """It shows no progress."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

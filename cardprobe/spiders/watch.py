@@ -12,7 +12,7 @@ from cardprobe.errors import InputError
 from cardprobe.monitor.schedule import parse_tier
 from cardprobe.net.uplink import WITNESSES_OF_A_MONITOR
 from cardprobe.spiders.probing import ProbingSpider
-from cardprobe.store.monitor.sources import read_endpoints
+from cardprobe.store.monitor.sources import read_endpoints, read_harvested
 from cardprobe.store.monitor.vantages import check_name
 from cardprobe.store.monitor.watchlist import take_the_watch
 from cardprobe.terminal import say, warn
@@ -24,7 +24,7 @@ _TICK = 1.0
 
 class WatchSpider(ProbingSpider):
     name = "watch"
-    arguments = ("endpoints", "tier", "once", "vantage", "json")
+    arguments = ("endpoints", "harvested", "tier", "once", "vantage", "json")
     custom_settings = ProbingSpider.custom_settings | {
         "EXTENSIONS": {
             "cardprobe.extensions.progress.Progress": 100,
@@ -34,9 +34,9 @@ class WatchSpider(ProbingSpider):
     }
 
     def prepare(self, **arguments: Any) -> None:
-        self.once, self.as_json = (
+        self.once, self.as_json, harvested = (
             parse_value(name, str(arguments.get(name, False)), values.switch)
-            for name in ("once", "json")
+            for name in ("once", "json", "harvested")
         )
         source, tier, vantage = map(arguments.get, ("endpoints", "tier", "vantage"))
         tier = parse_tier(tier)
@@ -45,10 +45,12 @@ class WatchSpider(ProbingSpider):
                 "watch comes back to each host day after day, so set CARDPROBE_CONTACT to a URL "
                 "or e-mail address where their owners can reach you"
             )
-        if tier and not source:
+        if tier and not (source or harvested):
             raise InputError("a tier is for the endpoints of a FILE; name one")
         vantage = None if vantage is None else check_name(vantage)
         endpoints = read_endpoints(user_path(source)) if source else {}
+        if harvested:
+            endpoints = read_harvested(self.ledger_path) | endpoints
         nothing = InputError(f"{self.ledger_path} has nothing to watch; give a FILE of URLs")
         if not (endpoints or self.ledger_path.exists()):
             raise nothing

@@ -22,6 +22,9 @@ from cardprobe.testbed.listener import Listener
 from cardprobe.testbed.reactor import installed_reactor
 from cardprobe.testbed.routes import Script
 from cardprobe.testbed.seen import Seen
+from cardprobe.testbed.sources.github import GitHub
+from cardprobe.testbed.sources.packages import Npm, Osv, Pypi
+from cardprobe.testbed.sources.registry import Registry
 
 __all__ = ["Seen", "Testbed"]
 
@@ -40,6 +43,11 @@ class Testbed:
 
     def __init__(self, cases: Iterable[Json] = ()) -> None:
         self.archive = archive.Archive()
+        self.registry, self.github = Registry(), GitHub()
+        self.npm, self.pypi, self.osv = Npm(), Pypi(), Osv()
+        apis = self.registry, self.github, self.npm, self.pypi, self.osv
+        self._stand_ins = {api.host: api.route_for for api in apis}
+        self._stand_ins[archive.HOST] = self.archive.route_for
         self.dns = DnsServer()
         self.requests: list[Seen] = []
         self.handshakes: list[tuple[str | None, float]] = []
@@ -77,6 +85,11 @@ class Testbed:
             "CARDPROBE_CONNECT_TO": f"{LOOPBACK}:{self.port}",
             "CARDPROBE_CA_FILE": str(self.ca_file),
             "CARDPROBE_CDX_URL": f"https://{archive.HOST}{archive.PATH}",
+            "CARDPROBE_REGISTRY_URL": self.registry.url,
+            "CARDPROBE_GITHUB_URL": self.github.url,
+            "CARDPROBE_NPM_URL": self.npm.url,
+            "CARDPROBE_PYPI_URL": self.pypi.url,
+            "CARDPROBE_OSV_URL": self.osv.url,
         }
 
     def seen(self, host: str) -> list[Seen]:
@@ -133,8 +146,8 @@ class Testbed:
 
     def _answer(self, request: Seen) -> Answer:
         self.requests.append(request)
-        if request.host == archive.HOST and request.host not in self._scripts:
-            return answer_from(self.archive.route_for(request), request)
+        if request.host in self._stand_ins and request.host not in self._scripts:
+            return answer_from(self._stand_ins[request.host](request), request)
         return self._scripts.get(request.host, self._default_script).answer(request)
 
 

@@ -1,4 +1,4 @@
-"""The endpoints that a FILE names: a URL list, saved cards, or a run folder."""
+"""The endpoints to watch: those of a URL list, saved cards, a run folder or the harvest."""
 
 from collections import defaultdict
 from contextlib import closing
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cardprobe.errors import InputError
 from cardprobe.store.card_sources import holds_cards, open_cards_argument
+from cardprobe.store.census.wanted import harvested_remotes
 from cardprobe.store.endpoints import (
     DomainsByUrl,
     EndpointLog,
@@ -13,6 +14,7 @@ from cardprobe.store.endpoints import (
     endpoints_of_list,
 )
 from cardprobe.store.journal import Journal
+from cardprobe.store.ledger import using_ledger
 from cardprobe.store.monitor.watchlist import probeable
 from cardprobe.store.run import Run
 from cardprobe.terminal import warn
@@ -34,6 +36,15 @@ def read_endpoints(path: Path) -> dict[Target, list[str]]:
     if left_out:
         warn(f"left out: {count(left_out, 'URL')} with a template or a fault")
     return endpoints
+
+
+def read_harvested(ledger_path: Path | None) -> dict[Target, list[str]]:
+    """The remotes of the entries that are not deleted."""
+    if ledger_path and ledger_path.exists():
+        with using_ledger(ledger_path) as ledger:
+            if remotes := harvested_remotes(ledger.db):
+                return {target: [] for target in remotes}
+    raise InputError(f"{ledger_path} has no harvested remotes; run `cardprobe harvest` first")
 
 
 def _named_in(path: Path) -> DomainsByUrl:

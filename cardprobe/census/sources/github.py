@@ -1,0 +1,90 @@
+"""GitHub's REST API: a repository, and an organisation's verified domain."""
+
+import re
+from contextlib import suppress
+
+from cardprobe.census.sources.asking import (
+    MIB,
+    Lookup,
+    Unknown,
+    api_ask,
+    document_of,
+    json_object,
+    misshapen,
+    of_type,
+    within_origin,
+)
+from cardprobe.census.sources.strings import text_of, time_of, url_of
+from cardprobe.jsontext import Json, dig
+from cardprobe.urls import BadUrl, normalise_domain, parse_url
+from cardprobe.wire import Reply
+
+_LOGIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,38}")
+_API_ROOTS = ("/", "/api/v3")
+
+
+def repository(base: str, token: str | None, full_name: str) -> Lookup[Json]:
+    """`full_name` is what `github_repository` gave, which is safe in a path."""
+    reply = yield from _get(base, token, f"repos/{full_name}")
+    error = _own_error(base, reply)
+    # One that is disabled for breaking the terms is a 403 with `block`.
+    if error and (reply.status in (404, 410, 451) or isinstance(error.get("block"), dict)):
+        return {"exists": False}
+    fields = _fields(base, reply)
+    name = text_of(of_type(fields.get("full_name"), str))
+    if fields.get("disabled") is True:
+        return {"exists": False}
+    pushed_at = time_of(fields.get("pushed_at"))
+    if not name or (pushed_at is None and fields.get("pushed_at") is not None):
+        raise misshapen()
+    licence = text_of(dig(fields, "license", "spdx_id"), 100)
+    return {
+        "exists": True,
+        "full_name": name,
+        "archived": of_type(fields.get("archived"), bool),
+        "pushed_at": pushed_at,
+        "stars": min(max(of_type(fields.get("stargazers_count"), int), 0), 10**9),
+        "license": None if licence == "NOASSERTION" else licence,
+        "homepage": url_of(fields.get("homepage")),
+    }
+
+
+def owner(base: str, token: str | None, login: str) -> Lookup[Json]:
+    if not _LOGIN.fullmatch(login):
+        raise Unknown("no account can have this name", lasting=True)
+    reply = yield from _get(base, token, f"orgs/{login}")
+    if reply.status == 404 and _own_error(base, reply):
+        return {"verified_domain": None}
+    fields = _fields(base, reply)
+    if of_type(fields.get("login"), str).lower() != login:
+        raise Unknown("it answered for another account", lasting=True)
+    if fields.get("is_verified") is True and (blog := url_of(fields.get("blog"))):
+        with suppress(BadUrl):
+            return {"verified_domain": normalise_domain(blog)}
+    return {"verified_domain": None}
+
+
+def _get(base: str, token: str | None, path: str) -> Lookup[Reply]:
+    headers = {"Accept": "application/vnd.github+json"}
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    return (yield from within_origin(api_ask(f"{base}/{path}", MIB, headers)))
+
+
+def _fields(base: str, reply: Reply) -> Json:
+    if reply.status == 403 and _own_error(base, reply):  # such as an organisation's allow list
+        raise Unknown("it forbids access", lasting=True)
+    return document_of(reply)
+
+
+def _own_error(base: str, reply: Reply) -> Json | None:
+    """A gateway's 404 can be JSON with a `message` too, but has none of GitHub's marks."""
+    error = None if reply.ok else json_object(reply)
+    if not error or not isinstance(error.get("message"), str):
+        return None
+    page = error.get("documentation_url")
+    # For a path that is no route, GitHub links to its manual as a whole and not to an operation.
+    if reply.status == 404 and "#" not in str(page) and parse_url(base).path not in _API_ROOTS:
+        return None
+    marked = isinstance(page, str) or "block" in error or "x-github-request-id" in reply.headers
+    return error if marked else None

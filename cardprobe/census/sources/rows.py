@@ -1,0 +1,123 @@
+"""Reads one row of the registry. A package or remote that can't be read spoils the whole entry."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from cardprobe.cards.reader.address import resolve
+from cardprobe.census.entry import Entry, Package, Status
+from cardprobe.census.sources.strings import text_of, time_of, url_of
+from cardprobe.jsontext import Json, dig
+from cardprobe.rule.card import MAX_CARD_URLS
+
+OFFICIAL = "io.modelcontextprotocol.registry/official"
+
+_NAME = re.compile(r"(?=.{3,200}$)[A-Za-z0-9][A-Za-z0-9.-]*/[A-Za-z0-9._-]+")
+_REGISTRY_TYPE = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_WORD = re.compile(r"\S{1,2048}")
+
+
+class _Malformed(ValueError):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """All but `entry` and `fault` are read even if the entry can't be."""
+
+    name: str | None
+    version: str | None
+    is_latest: bool
+    deleted: bool
+    status_message: str | None
+    updated_at: str | None
+    entry: Entry | None
+    fault: str | None
+
+
+def is_name(text: Any) -> bool:
+    return isinstance(text, str) and bool(_NAME.fullmatch(text))
+
+
+def read_row(row: Any) -> Row:
+    name, official = dig(row, "server", "name"), dig(row, "_meta", OFFICIAL)
+    try:
+        entry, fault = _entry(row), None
+    except _Malformed as part:
+        entry, fault = None, f"its {part} can't be read"
+    return Row(
+        name=name if is_name(name) else None,
+        version=text_of(dig(row, "server", "version")),
+        is_latest=dig(official, "isLatest") is not False,
+        deleted=dig(official, "status") == Status.DELETED,
+        status_message=text_of(dig(official, "statusMessage")),
+        updated_at=time_of(dig(official, "updatedAt")),
+        entry=entry,
+        fault=fault,
+    )
+
+
+def _entry(row: Any) -> Entry:
+    server = dig(row, "server")
+    if not is_name(dig(server, "name")):
+        raise _Malformed("name")
+    official = _optional(_optional(row, "_meta", dict), OFFICIAL, dict)
+    status = official.get("status", server.get("status", Status.ACTIVE.value))
+    if status not in list(Status):
+        raise _Malformed("status")
+    return Entry(
+        name=server["name"],
+        title=text_of(_optional(server, "title", str)),
+        description=text_of(_optional(server, "description", str), 4000),
+        version=text_of(_optional(server, "version", str)),
+        website=url_of(server.get("websiteUrl")),
+        repository=_repository(_optional(server, "repository", dict)),
+        remotes=tuple(dict.fromkeys(map(_remote, _several(server, "remotes")))),
+        packages=tuple(dict.fromkeys(map(_package, _several(server, "packages")))),
+        status=status,
+        status_message=text_of(official.get("statusMessage")),
+        published_at=time_of(official.get("publishedAt")),
+        updated_at=time_of(official.get("updatedAt")),
+    )
+
+
+def _optional(fields: Json, key: str, kind: type) -> Any:
+    if (value := fields.get(key)) is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise _Malformed(key)
+    return value
+
+
+def _several(server: Json, key: str) -> list[Json]:
+    items: list[Json] = _optional(server, key, list)
+    if len(items) > MAX_CARD_URLS or not all(isinstance(item, dict) for item in items):
+        raise _Malformed(key)
+    return items
+
+
+def _repository(fields: Json) -> str | None:
+    written = fields.get("url")
+    if (url := url_of(written)) is None and written not in (None, ""):
+        raise _Malformed("repository")
+    return url
+
+
+def _remote(fields: Json) -> str:
+    if (written := url_of(fields.get("url"))) is None:
+        raise _Malformed("remotes")
+    if "{" not in written:
+        return written
+    filled = resolve(written, fields.get("variables"), None, "")
+    return (url_of(filled) if type(filled) is str else None) or written
+
+
+def _package(fields: Json) -> Package:
+    kind, name, version = map(fields.get, ("registryType", "identifier", "version"))
+    if not (isinstance(kind, str) and _REGISTRY_TYPE.fullmatch(kind)):
+        raise _Malformed("packages")
+    if not (isinstance(name, str) and _WORD.fullmatch(name) and name.isprintable()):
+        raise _Malformed("packages")
+    if not isinstance(version, str | None):
+        raise _Malformed("packages")
+    return Package(kind.lower(), url_of(name) or name, text_of(version, 255))

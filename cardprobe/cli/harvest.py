@@ -1,0 +1,40 @@
+"""`cardprobe harvest`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cardprobe.cli.options import DbOption, JsonFlag, SettingsOption, configure, given_settings
+
+
+def harvest(
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="registry|facts|probes", help="Run this stage; may be repeated."),
+    ] = None,
+    cite: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE-OR-URL", help="A list that cites servers; may be repeated."),
+    ] = None,
+    cards: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Saved cards or a run folder: admit those alive."),
+    ] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Ask again for every entry and fact, however fresh.")
+    ] = False,
+    as_json: JsonFlag = False,
+    db: DbOption = None,
+    settings: SettingsOption = None,
+) -> None:
+    """Fill the ledger from the MCP registry, GitHub, npm, PyPI, OSV and live probes. It resumes."""
+    from cardprobe.harvest import STAGES, Plan, run_harvest
+    from cardprobe.launch import Launcher, project_settings
+
+    given = given_settings(settings, db)
+    config = configure(given)
+    plan = Plan(only or STAGES, cite or (), cards, refresh, as_json)
+    launcher = Launcher(project_settings(given))
+    raise typer.Exit(launcher.run(partial(run_harvest, launcher, config, plan)))

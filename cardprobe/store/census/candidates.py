@@ -1,0 +1,83 @@
+"""Servers known only by a site's card. One is admitted on evidence: an endpoint that is alive."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cardprobe.cards.reader import read_card
+from cardprobe.census.entry import OFF_REGISTRY, Entry
+from cardprobe.census.facts import remote_subject
+from cardprobe.census.sources.strings import text_of, url_of
+from cardprobe.jsontext import dig
+from cardprobe.monitor.observation import public_id
+from cardprobe.rule.archive import DEFAULT_CARD_PATH
+from cardprobe.rule.card import SavedCard
+from cardprobe.store.card_sources import open_cards_argument
+from cardprobe.store.census.records import put_entry
+from cardprobe.store.census.wanted import FRESH_SECONDS
+from cardprobe.store.database import transaction
+from cardprobe.store.endpoints import endpoints_of_cards
+from cardprobe.store.monitor.watchlist import probeable
+from cardprobe.text import timestamp
+from cardprobe.urls import Target
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    domain: str
+    source: str
+    entry: Entry
+
+    @property
+    def targets(self) -> list[Target]:
+        return [target for url in self.entry.remotes if (target := probeable(url))]
+
+
+def read_candidates(path: Path) -> list[Candidate]:
+    source = open_cards_argument(path)
+    assert source is not None
+    candidates = list(map(_candidate, source.cards))
+    source.problems.sum_up()
+    return candidates
+
+
+def admit(db: sqlite3.Connection, candidates: Iterable[Candidate], now: float) -> int:
+    """Gives how many were."""
+    with transaction(db):
+        proven = [c for c in candidates if any(_is_evidence(db, t, now) for t in c.targets)]
+        for candidate in proven:
+            put_entry(db, candidate.entry, candidate.source, timestamp(now))
+    return len(proven)
+
+
+def _is_evidence(db: sqlite3.Connection, target: Target, now: float) -> bool:
+    """A deleted entry's claim counts too, or a card could bring back what moderators removed."""
+    found = db.execute(
+        "SELECT 1 FROM endpoints WHERE public_id = ? AND alive AND at / 1000.0 > ? AND NOT EXISTS"
+        " (SELECT 1 FROM needs JOIN servers ON servers.id = server"
+        "  WHERE kind = 'remote' AND subject = ? AND name NOT GLOB ?)",
+        (
+            public_id(target.url),
+            now - FRESH_SECONDS,
+            remote_subject(target.url),
+            f"{OFF_REGISTRY}*",
+        ),
+    )
+    return bool(found.fetchone())
+
+
+def _candidate(saved: SavedCard) -> Candidate:
+    usual = f"https://{saved.domain}{DEFAULT_CARD_PATH}"
+    stood_at = url_of(saved.final_url or saved.url) or usual
+    card = read_card(saved.body, stood_at)
+    description = dig(card.document, "description") or dig(
+        card.document, "serverInfo", "description"
+    )
+    entry = Entry(
+        name=OFF_REGISTRY + saved.domain,
+        title=text_of(card.name),
+        description=text_of(description, 4000),
+        remotes=tuple(dict.fromkeys(filter(None, map(url_of, endpoints_of_cards([saved]))))),
+    )
+    return Candidate(saved.domain, stood_at.partition("?")[0], entry)

@@ -1,0 +1,64 @@
+"""Takes in the registry's rows, and keeps the place of the pass over its listing.
+
+An entry that can't be read leaves an unknown `registry` fact under its name. Until it can be,
+what the ledger holds of it is out of date, and no pass confirms it.
+"""
+
+import json
+import sqlite3
+from dataclasses import asdict, replace
+
+from cardprobe.census.entry import Entry, Status
+from cardprobe.census.facts import Fact, Kind
+from cardprobe.census.sources.passes import Pass
+from cardprobe.census.sources.rows import Row
+from cardprobe.store.census.records import bookmark, put_entry, put_fact, set_bookmark
+
+UNDER_WAY, COMPLETED = "registry pass", "completed registry pass"
+
+_READABLE = "name NOT IN (SELECT subject FROM facts WHERE kind = 'registry')"
+
+
+def stored_pass(db: sqlite3.Connection, which: str, source: str) -> Pass | None:
+    """That of another registry counts for nothing."""
+    fields = bookmark(db, which)
+    return Pass(**fields) if fields and fields["source"] == source else None
+
+
+def keep_place(db: sqlite3.Connection, under_way: Pass | None) -> None:
+    set_bookmark(db, UNDER_WAY, under_way and asdict(under_way))
+
+
+def complete(db: sqlite3.Connection, done: Pass) -> None:
+    """What a pass over the changes did not bring was unchanged when that pass began."""
+    db.execute(
+        "UPDATE servers SET observed_at = :began WHERE source = :source AND"
+        f" observed_at >= :confirms_from AND observed_at < :began AND {_READABLE}",
+        asdict(done),
+    )
+    set_bookmark(db, COMPLETED, asdict(done))
+    keep_place(db, None)
+
+
+def held(db: sqlite3.Connection, name: str | None) -> Entry | None:
+    row = db.execute("SELECT entry FROM servers WHERE name = ?", (name,)).fetchone()
+    return Entry.from_json(json.loads(row[0])) if row else None
+
+
+def is_current(db: sqlite3.Connection, name: str, source: str, span: tuple[str, str]) -> bool:
+    query = "SELECT 1 FROM servers WHERE name = ? AND source = ? AND observed_at BETWEEN ? AND ?"
+    return bool(db.execute(f"{query} AND {_READABLE}", (name, source, *span)).fetchone())
+
+
+def take_row(db: sqlite3.Connection, row: Row, source: str, at: str) -> Entry | None:
+    """Gives the entry that was stored, if one was."""
+    entry = row.entry
+    if entry is None and row.deleted and (before := held(db, row.name)):
+        entry = replace(before, status=Status.DELETED.value, status_message=row.status_message)
+    if entry:
+        put_entry(db, entry, source, at)
+        db.execute("DELETE FROM facts WHERE kind = 'registry' AND subject = ?", (entry.name,))
+    elif row.name:
+        why = f"the registry's entry is malformed: {row.fault}"
+        put_fact(db, Fact(Kind.REGISTRY, row.name, source, attempted_at=at, why_unknown=why))
+    return entry

@@ -1,0 +1,50 @@
+"""What the stand-ins share: JSON replies, and failures on demand."""
+
+import base64
+import json
+from collections import deque
+from typing import Any, ClassVar
+from urllib.parse import parse_qsl, unquote
+
+from cardprobe.jsontext import Json
+from cardprobe.testbed.seen import Seen
+
+
+def json_route(document: Any, status: int = 200, headers: Json | None = None) -> Json:
+    return {
+        "status": status,
+        "headers": {"Content-Type": "application/json", **(headers or {})},
+        # As text, a `$ID` in the document would be filled in.
+        "chunks": [{"base64": base64.b64encode(json.dumps(document).encode()).decode()}],
+    }
+
+
+class Api:
+    host: ClassVar[str]
+
+    def __init__(self) -> None:
+        self._next: deque[Json | None] = deque()
+
+    @property
+    def url(self) -> str:
+        return f"https://{self.host}"
+
+    def play_next(self, route: Json, times: int = 1, after: int = 0) -> None:
+        """Answer `after` requests as usual, and then some with this route."""
+        self._next.extend([None] * after + [route] * times)
+
+    def fail_next(self, status: int, times: int = 1, retry_after: int | None = None) -> None:
+        headers = {} if retry_after is None else {"Retry-After": retry_after}
+        self.play_next(json_route({"message": "try again later"}, status, headers), times)
+
+    def recover(self) -> None:
+        self._next.clear()
+
+    def route_for(self, request: Seen) -> Json:
+        if self._next and (route := self._next.popleft()):
+            return route
+        path, _, query = request.path.partition("?")
+        return self.answer(list(map(unquote, path.split("/")[1:])), dict(parse_qsl(query)), request)
+
+    def answer(self, path: list[str], query: dict[str, str], request: Seen) -> Json:
+        raise NotImplementedError
