@@ -79,8 +79,7 @@ class FactsSpider(ServiceSpider):
             except STORAGE_ERRORS as error:
                 self.halt_on_storage(error)
             except Exception as error:
-                self.logger.exception("A lookup failed inside cardprobe")
-                self.network.flow.halt(f"an error inside cardprobe: {error!r}")
+                self.halt_on_bug(error)
 
         await asyncio.gather(*map(guarded, jobs))
 

@@ -1,7 +1,7 @@
 """What the census's spiders share. A command hands them an errand, and reads its report."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,6 +67,18 @@ class HarvestSpider(LedgerSpider):
         if self._alone:
             lock = take_the_harvest(self.ledger_path)
             self.crawler.signals.connect(lambda: lock.release(), signals.engine_stopped, weak=False)
+
+    async def start(self) -> AsyncIterator[Any]:
+        try:
+            async for step in super().start():
+                yield step
+        except Exception as error:
+            self.halt_on_bug(error)
+
+    def halt_on_bug(self, error: Exception) -> None:
+        """Scrapy would only log it, and the harvest would pass for complete."""
+        self.logger.error("A stage failed inside cardprobe", exc_info=error)
+        self.network.flow.halt(f"an error inside cardprobe: {error!r}")
 
     def closed(self, reason: str) -> None:
         if why := self.network.flow.halted or (None if reason == "finished" else STOPPED):

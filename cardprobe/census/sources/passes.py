@@ -4,10 +4,9 @@ The watermark is made of the registry's times, so a wrong clock here loses no ch
 """
 
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from cardprobe.census.sources.registry import Page
-from cardprobe.text import timestamp
+from cardprobe.text import epoch_of, timestamp
 
 OVERLAP_SECONDS = 600
 
@@ -30,13 +29,13 @@ class Pass:
     def since(self) -> str | None:
         if self.after is None:
             return None
-        return timestamp(datetime.fromisoformat(self.after).timestamp() - OVERLAP_SECONDS)
+        return timestamp(epoch_of(self.after) - OVERLAP_SECONDS)
 
     @property
     def watermark(self) -> str | None:
         """Pages go by name, so an early one can change while later, newer ones are being read."""
         mark = min(self.newest, self.ceiling or "")
-        return mark if mark > "2000" else None
+        return mark if mark > "2000" else None  # Go writes a time that was never set as year 1
 
     def past(self, page: Page) -> "Pass":
         newest = max([self.newest, *(row.updated_at or "" for row in page.rows)])

@@ -26,7 +26,7 @@ class Question:
 def service_for(need: Need) -> str | None:
     kind, subject = need
     if kind == Kind.REPOSITORY:
-        # The subject of any other repository is its URL as written, which could be `a/b` too.
+        # The subject of any other repository is its URL as written.
         return GITHUB if github_repository(f"github.com/{subject}") == subject else None
     if kind == Kind.PACKAGE:
         return {"npm": NPM, "pypi": PYPI}.get(package_of(subject).registry)
