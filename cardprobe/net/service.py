@@ -87,7 +87,7 @@ class Service:
             if not unknown.lasting:
                 self._strikes += _STRIKES_FOR_SILENCE if isinstance(unknown, _Silent) else 1
             if self._strikes >= _MAX_STRIKES:
-                self.given_up = self.given_up or f"it kept failing: {unknown}"
+                self.given_up = self.given_up or str(unknown)
             raise
         finally:
             self._idle.append(visit)
