@@ -22,8 +22,8 @@ def merge(
 ) -> None:
     """Merge another vantage's ledger into this one. The other is only read."""
     from cardprobe.store.ledger import using_ledger
+    from cardprobe.store.monitor.foreign import checked_copy
     from cardprobe.store.monitor.merging import Merge
-    from cardprobe.store.monitor.snapshot import snapshot_of
     from cardprobe.store.monitor.vantages import check_name
     from cardprobe.store.optouts import read_optout_file
 
@@ -32,7 +32,7 @@ def merge(
         raise InputError(f"{other} is this very ledger; name the one to merge into with --db")
     name = None if vantage is None else check_name(vantage)
     opted_out = read_optout_file(config.optout_file)
-    with snapshot_of(other) as theirs, using_ledger(config.db) as ours:
+    with checked_copy(other) as theirs, using_ledger(config.db) as ours:
         added = Merge(ours, theirs, name, time.time()).run(opted_out)
     words = ", ".join(f"{what} {number:,}" for what, number in added.items())
     print(json.dumps(added) if as_json else f"New from {other}: {words}.")

@@ -48,6 +48,8 @@ def watch(
     if add or drop:
         if file is None and not harvested:
             raise InputError(f"--{'add' if add else 'drop'} needs a FILE or --harvested")
+        if vantage is not None or webhook or (drop and tier):
+            raise InputError("--add takes only --tier, and --drop no other option")
         _edit_the_list(config, file, tier, harvested=harvested, drop=drop)
         return
 

@@ -44,7 +44,7 @@ class Progress:
         if self._crawler.engine.needs_backout():
             # Scrapy is closing the spider, and has no signal for that until every wait has ended.
             network.flow.halt(STOPPED)
-        if network.uplink.offline != self._was_offline:
+        if network.uplink.offline != self._was_offline and not network.uplink.is_blind:
             self._was_offline = network.uplink.offline
             say("The network is down: pausing." if self._was_offline else "The network is back.")
         if self._on_terminal:

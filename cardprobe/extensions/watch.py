@@ -13,7 +13,6 @@ from cardprobe.errors import Exit
 from cardprobe.feeds import STDOUT
 from cardprobe.jsontext import Json
 from cardprobe.monitor.describe import describe
-from cardprobe.monitor.schedule import BUDGET
 from cardprobe.net.flow import BY_THE_OPERATOR, STOPPED
 from cardprobe.spiders.probing import probe_discarded, probe_recorded
 from cardprobe.spiders.watch import WatchSpider
@@ -54,9 +53,11 @@ class ShowWatch:
             show_status("")
         try:
             print(line, file=self._out, flush=True)
-        except BrokenPipeError:  # the reader has left; the event is in the ledger
+        except OSError as error:  # the event is in the ledger all the same
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
-            self._spider.network.flow.halt(STOPPED)
+            self._spider.network.flow.halt(
+                STOPPED if isinstance(error, BrokenPipeError) else f"can't print: {error.strerror}"
+            )
 
     def _closed(self, reason: str) -> None:
         spider, tally = self._spider, self._spider.tally
@@ -65,7 +66,7 @@ class ShowWatch:
             out = sys.stderr if spider.as_json else self._out
             print_counts(Console(file=out, markup=False, highlight=False), self._readings)
             if left := tally["over budget"]:
-                say(f"{count(left, 'endpoint')} not probed, to stay under {BUDGET} requests a day.")
+                say(f"{count(left, 'endpoint')} put off, by the daily budget or by Retry-After.")
         discarded = f"; {tally['discarded']:,} discarded" if tally["discarded"] else ""
         say(f"Recorded in {spider.ledger_path}: {spider.progress()}{discarded}.")
         whole = not (stopped or discarded) if spider.once else stopped in BY_THE_OPERATOR

@@ -1,5 +1,7 @@
 """Asks a host's DNS and robots.txt whether we are welcome, before the first request and daily."""
 
+import sqlite3
+from contextlib import suppress
 from functools import partial
 
 from scrapy.crawler import Crawler
@@ -98,6 +100,12 @@ class RobotsTxt(_Consent):
         file = robots.read_robots(reply, redirected=hops > 0)
         if file.failure == Failure.LOCAL_FAULT:
             return file, 0.0
+        if kept := self.network.kept_robots:
+            with suppress(sqlite3.Error):  # recording the probe will fail too, and say so
+                if file.failure is None:
+                    kept.keep(origin, file)
+                elif file.failure == Failure.ROBOTS_UNAVAILABLE and (copy := kept.recall(origin)):
+                    return copy, _FAILURE_SECONDS
         # The rule's second ask must not be answered from the failure of its first.
         return file, min(
             _FAILURE_SECONDS, self.network.config.retry_seconds

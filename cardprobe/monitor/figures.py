@@ -22,6 +22,8 @@ class Sums:
     observed_seconds: int
     median_ms: int | None
     p95_ms: int | None
+    up_weight: int
+    down_weight: int
 
 
 def oldest_kept(now: int) -> int:
@@ -39,6 +41,8 @@ def sum_up(observations: Iterable[Observation]) -> Sums:
         observed_seconds=sum(o.covers for o in listed if o.up is not None),
         median_ms=percentile(latencies, 50),
         p95_ms=percentile(latencies, 95),
+        up_weight=sum(o.weight for o in listed if o.up),
+        down_weight=sum(o.weight for o in listed if o.up is False),
     )
 
 

@@ -24,14 +24,16 @@ class Observation:
     requests: int
     covers: int
     """The seconds of the past that it stands for: back to the last probe, an interval at most."""
+    weight: int
+    """In uptime. A server that is down may be probed at another pace than one that is up."""
 
 
-def observe(line: Json, at: int, requests: int, covers: int) -> Observation:
+def observe(line: Json, at: int, requests: int, covers: int, weight: int) -> Observation:
     result = live_result(line)
     up = _UP[result]
     latency = (line["target"] or line)["latency_ms"] if up else None
     reason = REASONS[line["reason"]]
-    return Observation(at, reason, up, result == Live.DOOR, latency, requests, covers)
+    return Observation(at, reason, up, result == Live.DOOR, latency, requests, covers, weight)
 
 
 def public_id(url: str) -> str:

@@ -26,7 +26,7 @@ class Period:
     down: int
     unknown: int
     uptime: float | None
-    """up / (up + down), by probes. Null if no probe learned anything."""
+    """Up against down, with probes weighted by time. Null if none learned anything."""
     observed: float
     """The share of the period that those probes stand for."""
     median_ms: int | None
@@ -61,7 +61,7 @@ def all_days(sums: Iterable[DaySums], now: int) -> Period:
     """With no latency: a percentile can't be made from each day's."""
     first, today = first_day_shown(now), now // DAY_MS
     daily = [pooled for day, pooled in _by_day(sums).items() if first <= day <= today]
-    return _period(Sums(*_counts(daily), _observed(daily), None, None), now - first * DAY_MS)
+    return _period(_added(daily), now - first * DAY_MS)
 
 
 def usual_gap(times: Iterable[int]) -> int | None:
@@ -75,13 +75,16 @@ def _by_day(sums: Iterable[DaySums]) -> dict[int, Sums]:
     for day, _, one in sums:
         if other := daily.get(day):
             best = max(other, one, key=lambda each: each.observed_seconds)
-            one = Sums(*_counts([other, one]), best.observed_seconds, best.median_ms, best.p95_ms)
+            of_best = {n: getattr(best, n) for n in ("observed_seconds", "median_ms", "p95_ms")}
+            one = replace(_added([other, one]), **of_best)
         daily[day] = one
     return daily
 
 
-def _counts(sums: Sequence[Sums]) -> tuple[int, int, int]:
-    return sum(s.up for s in sums), sum(s.down for s in sums), sum(s.unknown for s in sums)
+def _added(sums: Sequence[Sums]) -> Sums:
+    names = "up", "down", "unknown", "observed_seconds", "up_weight", "down_weight"
+    totals = {name: sum(getattr(each, name) for each in sums) for name in names}
+    return Sums(median_ms=None, p95_ms=None, **totals)
 
 
 def _observed(sums: Iterable[Sums]) -> int:
@@ -89,8 +92,8 @@ def _observed(sums: Iterable[Sums]) -> int:
 
 
 def _period(sums: Sums, length_ms: int) -> Period:
-    known = sums.up + sums.down
-    uptime = sums.up / known if known else None
+    known = sums.up_weight + sums.down_weight
+    uptime = sums.up_weight / known if known else None
     observed = min(1.0, sums.observed_seconds * 1000 / max(length_ms, 1))
     return Period(sums.up, sums.down, sums.unknown, uptime, observed, sums.median_ms, sums.p95_ms)
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from cardprobe.jsontext import Json
 from cardprobe.monitor.schedule import DAY
 from cardprobe.protocol.conversation import converse, converse_as_before
-from cardprobe.protocol.exchange import Exchange
+from cardprobe.protocol.exchange import Exchange, Step
 from cardprobe.protocol.handshake import Handshake, handshake_of
 from cardprobe.protocol.reading import endpoint_line, unasked_line
 from cardprobe.protocol.states import Reason
+from cardprobe.urls import host_of
 from cardprobe.wire import Ask, Failure, Reply
 
 _SPENT = "the day's budget of requests is spent"
@@ -57,6 +58,19 @@ def probe(job: Job) -> Generator[Ask, Reply, Probed]:
     except StopIteration as done:
         probed: Probed = done.value
         return probed
+
+
+def discovery_failed(line: Json) -> bool:
+    """Then the handshake that worked may be only the older of two that the server speaks."""
+    return any(e["step"] == Step.DISCOVER and (e["status"] or 0) >= 500 for e in line["exchanges"])
+
+
+def asked_to_stay_away(line: Json) -> float:
+    """Seconds, by Retry-After."""
+    host = host_of(line["url"])
+    refusals = (e for e in line["exchanges"] if e["status"] in (429, 503))
+    waits = (Exchange.from_line(e).reply.retry_after for e in refusals if host_of(e["url"]) == host)
+    return min(DAY, max(filter(None, waits), default=0))
 
 
 def _probe(job: Job) -> Generator[Ask, Reply, Probed]:

@@ -46,7 +46,13 @@ def allowance(spent: Spent) -> int:
 
 def affordable_at(spent: Spent, now: float) -> float:
     """When a probe like the last one, or a usual first one, fits in the budget."""
-    lacking = max(spent[-1][1] if spent else 0, 5) - allowance(spent)
+    if (left := allowance(spent)) > BUDGET / 2:
+        return now
+    (oldest, _), (latest, cost) = spent[0], spent[-1]
+    lacking = max(cost, 5) - left
+    if lacking <= 0:
+        # Probes that come too fast, as from cron, are thinned so that the rest lasts the day.
+        return max(now, latest + (oldest + DAY - latest) * cost / left)
     for at, requests in spent:
         if lacking <= 0:
             break

@@ -31,6 +31,8 @@ class Standing:
     """Another state, seen once."""
     revision: str | None = None
     """The last that the server reported. A lock or an outage hides it, and changes nothing."""
+    doubted_revision: str | None = None
+    """Another, seen once, while server/discover was failing."""
 
 
 def with_state(standing: Standing, observation: Observation) -> tuple[Standing, Sighting | None]:
@@ -47,11 +49,15 @@ def with_state(standing: Standing, observation: Observation) -> tuple[Standing, 
     return replace(standing, pending=seen), None
 
 
-def with_revision(standing: Standing, revision: str | None) -> tuple[Standing, Json | None]:
-    if revision is None or revision == standing.revision:
-        return standing, None
-    change = standing.revision and {"from": standing.revision, "to": revision}
-    return replace(standing, revision=revision), change or None
+def with_revision(
+    standing: Standing, revision: str | None, in_doubt: bool
+) -> tuple[Standing, Json | None]:
+    settled = replace(standing, revision=revision or standing.revision, doubted_revision=None)
+    if settled.revision == standing.revision:
+        return settled, None
+    if in_doubt and revision != standing.doubted_revision:
+        return replace(standing, doubted_revision=revision), None
+    return settled, {"from": standing.revision, "to": revision} if standing.revision else None
 
 
 def _same(one: Sighting, other: Sighting) -> bool:

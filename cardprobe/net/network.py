@@ -13,6 +13,7 @@ from cardprobe.net.flow import Flow
 from cardprobe.net.pacer import Pacer
 from cardprobe.net.pulse import Pulse
 from cardprobe.net.uplink import Uplink
+from cardprobe.store.monitor.manners import KeptRobots
 from cardprobe.store.optouts import OptOuts
 from cardprobe.urls import parse_url
 
@@ -35,6 +36,7 @@ class Network:
         self.disallowed_for_all: list[str] = []
         self.hosts_to_remember = 0
         """A spider that comes back to its hosts needs their consent kept for the whole day."""
+        self.kept_robots: KeptRobots | None = None
         self.optouts = OptOuts(config, afresh=self.one_off)
         self.client = Client(config)
         self.flow = Flow(slots_within_file_limit(config.concurrent_requests))

@@ -6,6 +6,7 @@ bare connection to a witness, which is a host that answered earlier.
 """
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -50,14 +51,15 @@ class Uplink:
         self._control_wanted = False
         self._certificate_failed = False
         self._monitoring, self._patience = False, config.offline_patience
+        self._for_good = self._lost_witnesses = False
         self.offline = False
         self.outages = 0
         self.silent_hosts_to_blame_us = _SILENT_HOSTS
         """With no control, this many silent hosts and no answer mean that we may be offline."""
 
-    def keep_watch(self, patience: float) -> None:
+    def keep_watch(self, patience: float, *, for_good: bool) -> None:
         """A monitor is there to see hosts die, so the silence of one or two is not our outage."""
-        self._monitoring, self._patience = True, patience
+        self._monitoring, self._patience, self._for_good = True, patience, for_good
 
     def dismiss(self, target: Target) -> None:
         """A host that was shown to be down can vouch for nothing."""
@@ -65,6 +67,8 @@ class Uplink:
             self._witnesses.remove(target.origin)
 
     def answered(self, target: Target, asked_at: float = 0.0) -> None:
+        if self.is_blind:
+            self._back_at = time.monotonic()
         if target.origin not in self._witnesses:
             self._witnesses.appendleft(target.origin)
         self._heard_at = time.monotonic()
@@ -77,7 +81,7 @@ class Uplink:
 
     async def was_up(self, asked_at: float) -> bool:
         """Whether a request that has just failed did so on a working uplink."""
-        if self.offline or asked_at < self._back_at:
+        if self.offline or self.is_blind or asked_at < self._back_at:
             return False
         self._in_doubt.append((time.monotonic(), known := new_future()))
         return bool(await self._flow.park(known))
@@ -108,7 +112,7 @@ class Uplink:
     def is_blind(self) -> bool:
         """A monitor that has heard from no host goes on, but has no control to wait for."""
         silent = len(self._silent_hosts) >= self.silent_hosts_to_blame_us
-        return self._monitoring and silent and not self.has_control
+        return self._monitoring and (silent or self._lost_witnesses) and not self.has_control
 
     @property
     def _spacing(self) -> float:
@@ -132,18 +136,21 @@ class Uplink:
         # With every witness opted out there is nothing left to doubt the failures with.
         if controls and self._can_blame_us() and not await self._any_passes(controls):
             return False
+        self._go_on(began)
+        return True
+
+    def _go_on(self, since: float) -> None:
         self._heard_at = time.monotonic()
         if self.offline:
-            self.offline, self._back_at = False, began
+            self.offline, self._back_at = False, since
             self.outages += 1
-        self._worked_at(began)
+        self._worked_at(since)
         self._control_wanted = False
         while self._paused:
             settle(self._paused.pop(), None)
-        return True
 
     def _can_blame_us(self) -> bool:
-        if self._config.control_url or not self._monitoring:
+        if self._config.control_url or self._lost_witnesses or not self._monitoring:
             return True
         hosts = {host_of(origin) for origin in self._witnesses if self._may_contact(origin)}
         return len(hosts) >= WITNESSES_OF_A_MONITOR
@@ -189,11 +196,18 @@ class Uplink:
         self.offline = True
         self._blame_us()
         patience = self._patience
-        give_up = time.monotonic() + patience
+        waits_for_control = self._for_good and self._config.control_url
+        give_up = math.inf if waits_for_control else time.monotonic() + patience
         while time.monotonic() < give_up and not self._flow.halted:
             await asyncio.sleep(2 * self._spacing)
             if await self._control():
                 return
+        if self._for_good:
+            # The witnesses may have died themselves. Probes go on, and count once one is answered.
+            self._witnesses.clear()
+            self._lost_witnesses = True
+            self._go_on(time.monotonic())
+            return
         if self._config.control_url:
             tried, cure = "CARDPROBE_CONTROL_URL", "check that setting"
         else:

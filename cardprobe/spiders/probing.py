@@ -1,6 +1,5 @@
 """The live probe of `status`, for endpoints of the ledger."""
 
-import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
@@ -20,6 +19,7 @@ from cardprobe.store.census.brands import read_brands
 from cardprobe.store.census.ranking import rank_some
 from cardprobe.store.monitor.forgetting import forget_covered
 from cardprobe.store.monitor.history import History
+from cardprobe.store.monitor.manners import KeptRobots
 from cardprobe.store.monitor.vantages import own_vantage
 from cardprobe.store.monitor.watchlist import Watchlist
 from cardprobe.text import count
@@ -31,6 +31,7 @@ probe_discarded = object()
 """A signal, with `why`."""
 
 _RETRY_SECONDS = 300
+_PATIENCE = 60.0
 _PATIENCE_OF_ONE_ROUND = 5.0
 
 
@@ -43,13 +44,15 @@ class ProbingSpider(TalkingSpider, LedgerSpider):
         db, uplink = self.ledger.db, self.network.uplink
         self.watchlist, self.rota = Watchlist(db), Rota()
         webhook = bool(self.config.webhook_url)
-        self._history = History(db, own_vantage(db, vantage), has_webhook=webhook)
+        self._history = History(db, own_vantage(db, vantage), has_webhook=webhook, rounds=self.once)
+        self.network.kept_robots = KeptRobots(db)
         self.tally: Counter[str] = Counter()
         self._brands = read_brands(self.config.brands_file)
         self._purged: frozenset[str] = frozenset()
         patience = self.config.offline_seconds
-        patience = _PATIENCE_OF_ONE_ROUND if patience is None else patience
-        uplink.keep_watch(patience if self.once else math.inf)
+        if patience is None:
+            patience = _PATIENCE_OF_ONE_ROUND if self.once else _PATIENCE
+        uplink.keep_watch(patience, for_good=not self.once)
         self.network.optouts.follows_removals = True
         for url in self.watchlist.recently_answered():
             self.network.remember_answer(url)

@@ -4,6 +4,7 @@ An entry added during a run holds for the rest of it, unless the run has no end.
 """
 
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,17 +26,42 @@ def read_optout_file(path: Path | None) -> frozenset[str]:
     return frozenset(map(entry_key, read_entries(path, warn)) if path else ())
 
 
+class OptOutFile:
+    """An entry holds until a restart: a file is briefly empty as it is saved."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._stamp: tuple[int, ...] | None = None
+        self._entries: frozenset[str] = frozenset()
+        try:
+            self._read()
+        except OSError as error:
+            raise InputError(f"can't read the opt-out list: {error}") from None
+
+    def entries(self) -> frozenset[str]:
+        with self._lock, suppress(InputError, OSError):
+            self._read()
+        return self._entries
+
+    def _read(self) -> None:
+        if self._path is None:
+            return
+        stat = self._path.stat()
+        if (stamp := (stat.st_ino, stat.st_mtime_ns, stat.st_size)) != self._stamp:
+            self._entries |= read_optout_file(self._path)
+            self._stamp = stamp
+
+
 class OptOuts:
     def __init__(self, config: Config, *, afresh: bool = False) -> None:
         """`afresh` passes over what DNS and robots.txt said before, and records nothing."""
         self._afresh = afresh
-        self._file, self._db = config.optout_file, config.db
+        self._file, self._db = OptOutFile(config.optout_file), config.db
         self._ledger: Ledger | None = None
         self.keys: set[str] = set()
         self.follows_removals = False
         self._of_file = self._of_ledger = frozenset[str]()
         self.on_add: Callable[[str, Source], None] = lambda *_: None
-        self._file_stamp: tuple[int, int] | None = None
         self._ledger_stamp: int | None = None
         self._checked_at = time.monotonic()
         try:
@@ -90,16 +116,11 @@ class OptOuts:
             self._ledger_stamp = stamp
 
     def _read_file(self) -> None:
-        if self._file is None:
-            return
-        stat = self._file.stat()
-        if (stamp := (stat.st_mtime_ns, stat.st_size)) != self._file_stamp:
-            self._take(read_optout_file(self._file), self._of_ledger)
-            self._file_stamp = stamp
+        if (entries := self._file.entries()) is not self._of_file:
+            self._take(entries, self._of_ledger)
 
     def _take(self, of_file: frozenset[str], of_ledger: frozenset[str]) -> None:
         if self.follows_removals:
-            # The file is empty for a moment as it is saved, so its entries hold until a restart.
-            self.keys -= self._of_ledger - of_ledger - self._of_file
-        self._of_file, self._of_ledger = self._of_file | of_file, of_ledger
+            self.keys -= self._of_ledger - of_ledger - of_file
+        self._of_file, self._of_ledger = of_file, of_ledger
         self.keys |= of_file | of_ledger

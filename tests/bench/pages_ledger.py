@@ -103,7 +103,7 @@ class Life:
             made = probed(number, "down" if slot in down else usual, int(slot >= edited))
             latency = round(chance.lognormvariate(4 + number / LIVES * 2, 0.4))
             made = self.probes[slot] = replace(made, line=made.line | {"latency_ms": latency})
-            self.seen[slot] = observe(made.line, slot * INTERVAL * 1000, made.cost, INTERVAL)
+            self.seen[slot] = observe(made.line, slot * INTERVAL * 1000, made.cost, *[INTERVAL] * 2)
 
 
 def build(path, endpoints):
@@ -144,17 +144,19 @@ def copy_day(db, lives, day, slots, today):
     numbers = db.execute("SELECT id FROM endpoints ORDER BY id").fetchall()
     with transaction(db):
         rows = [(number, day, *sums[number % LIVES]) for (number,) in numbers]
-        db.executemany("INSERT INTO days VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO days VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         # A few days that are then rolled up, to leave the gaps that rolling up leaves.
         if day < today - DAYS_KEPT_WHOLE - 3:
             return
-        db.execute("CREATE TEMP TABLE seen (life INTEGER, at, reason, up, alive, ms, cost, covers)")
+        db.execute(
+            "CREATE TEMP TABLE seen (life INTEGER, at, reason, up, alive, ms, cost, covers, weight)"
+        )
         rows = [(life, *astuple(each)) for life, its in enumerate(seen) for each in its]
-        db.executemany("INSERT INTO seen VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO seen VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         db.execute("CREATE INDEX by_life ON seen (life)")
         db.execute(
             f"INSERT OR IGNORE INTO observations SELECT id, seen.at + id % {INTERVAL} * 1000, 1,"
-            " seen.reason, seen.up, seen.alive, ms, cost, covers"
+            " seen.reason, seen.up, seen.alive, ms, cost, covers, weight"
             f" FROM endpoints CROSS JOIN seen ON life = id % {LIVES}"
         )
         db.execute("DROP TABLE seen")

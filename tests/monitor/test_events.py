@@ -123,6 +123,14 @@ def test_an_upgrade_that_keeps_the_old_handshake_is_seen_within_a_day(watcher):
     assert [event["to"] for event in watcher.events] == ["2026-07-28"]
 
 
+def test_one_failed_discovery_is_no_change_of_revision(watcher):
+    both = [*UP, *mcp_server()]
+    failing = [on("server/discover") | {"status": 502}, *both]
+    assert changes(watcher, both, failing, both, failing) == []
+    assert watcher.one("SELECT revision FROM endpoints") == "2026-07-28"
+    assert changes(watcher, failing) == [("2026-07-28", "2025-06-18")]
+
+
 def test_the_shortcut_keeps_the_revision_that_only_discovery_reports(watcher):
     routes = [result({"supportedVersions": ["2025-11-25"]}, "server/discover"), *mcp_server()]
     assert changes(watcher, routes, routes) == []

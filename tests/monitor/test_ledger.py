@@ -11,15 +11,16 @@ from cardprobe.politeness.optout import Source
 from cardprobe.store.database import unpack
 from cardprobe.store.ledger import SCHEMA, Ledger, read_ledger
 from cardprobe.store.monitor.corrections import add_correction
+from cardprobe.store.monitor.foreign import checked_copy
 from cardprobe.store.monitor.forgetting import HISTORY
 from cardprobe.store.monitor.merging import Merge
-from cardprobe.store.monitor.snapshot import snapshot_of
 from cardprobe.text import timestamp
 from tests.harness import HANGS_UP, ROOT
 from tests.monitor.watcher import URL
 from tests.scripts import mcp_server, modern_server
 
 UP, DOWN, BUSY = modern_server(), [HANGS_UP], [{"status": 429}]
+MOVED = {"when": {"path": "/mcp"}, "status": 307, "headers": {"Location": "/v2"}}
 SAMPLES = ROOT / "fixtures" / "ledgers"
 
 
@@ -35,7 +36,7 @@ def with_history(watcher):
 
 
 def merge(ours, theirs, rename=None, opted_out=frozenset()):
-    with snapshot_of(theirs.path) as copy:
+    with checked_copy(theirs.path) as copy:
         return +Merge(ours.ledger, copy, rename, max(ours.now, theirs.now)).run(opted_out)
 
 
@@ -91,14 +92,42 @@ def test_an_opt_out_erases_the_history_and_stops_the_probes(watcher):
     assert watcher.once(UP) == [] and sizes(watcher)["observations"] == 1
 
 
-def test_a_redirect_keeps_nothing_of_a_target_that_opts_out(watcher):
-    moved = {"when": {"path": "/mcp"}, "status": 307, "headers": {"Location": "/v2"}}
-    watcher.once([moved, *mcp_server()])
-    assert watcher.one("SELECT state, alive, server_name FROM endpoints") == ("moved", 1, "sample")
-    watcher.opted_out.add("http://a.example/v2")
-    watcher.once()
-    assert watcher.one("SELECT server_name FROM endpoints") is None
-    assert sizes(watcher)["surfaces"] == 0
+def test_a_redirect_keeps_nothing_of_a_target_that_opts_out(new_watcher):
+    ours, theirs = new_watcher(), new_watcher("other", vantage="eu")
+    theirs.once([MOVED, *mcp_server()])
+    merge(ours, theirs)
+    for watcher in ours, theirs:
+        assert watcher.one("SELECT state, server_name FROM endpoints") == ("moved", "sample")
+        watcher.ledger.add_optout("a.example/v2", Source.REQUEST)
+        assert not any(sizes(watcher).values())
+
+
+def test_an_import_does_not_undo_an_opt_out_that_made_no_entry(new_watcher):
+    ours, theirs = new_watcher(), with_history(new_watcher("other", vantage="eu"))
+    ours.opted_out.add(URL)
+    ours.once(UP)
+    merge(ours, theirs)
+    assert not any(sizes(ours).values()) and ours.one("SELECT reason FROM endpoints") == "opted_out"
+
+
+def test_a_copy_that_went_on_under_the_same_vantage_is_refused(new_watcher, tmp_path):
+    ours = with_history(new_watcher())
+    ours.db.execute("VACUUM INTO ?", (str(tmp_path / "copy.sqlite"),))
+    renamed = new_watcher("copy", vantage="eu", now=ours.now)
+    renamed.once()
+    assert merge(ours, renamed)["observations"] == 1
+    (same := new_watcher("copy", vantage="local", now=renamed.now)).once()
+    with pytest.raises(InputError, match="copies of one"):
+        merge(ours, same)
+
+
+def test_uptime_is_by_time_though_a_dead_server_is_probed_more_often(watcher):
+    watcher.watch(mcp_server({"Mcp-Session-Id": "s"}), tier=5)
+    watcher.run_for(4 * 3600)
+    watcher.watch([{"status": 502}])
+    watcher.run_for(4 * 3600)
+    up, down, share = watcher.one("SELECT up, down, 1.0 * up_weight / observed_seconds FROM days")
+    assert down > 1.8 * up and share == pytest.approx(0.5, abs=0.03)
 
 
 def test_the_kept_exchange_has_nothing_to_replay(watcher):
@@ -173,7 +202,9 @@ def test_a_damaged_ledger_is_refused_before_anything_is_taken(new_watcher, damag
     assert ours.one("SELECT count(*) FROM endpoints") == 0
 
 
-@pytest.mark.parametrize("open_", [Ledger, read_ledger, lambda path: snapshot_of(path).__enter__()])
+@pytest.mark.parametrize(
+    "open_", [Ledger, read_ledger, lambda path: checked_copy(path).__enter__()]
+)
 def test_a_newer_ledger_is_refused_untouched(tmp_path, open_):
     with closing(Ledger(path := tmp_path / "newer.sqlite")) as ledger:
         ledger.db.execute(f"PRAGMA user_version = {len(SCHEMA.migrations) + 1}")

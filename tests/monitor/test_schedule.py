@@ -1,5 +1,6 @@
 from bisect import bisect_right
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from cardprobe.monitor.observation import public_id
 from cardprobe.monitor.rota import Rota
 from cardprobe.monitor.schedule import BUDGET, DAY, next_slot
+from tests.harness import block
 from tests.monitor.watcher import URL
 from tests.scripts import TOOLS, mcp_server, modern_server, result
 
@@ -42,17 +44,36 @@ def test_the_interval_stretches_only_as_far_as_the_budget_needs(watcher, routes,
     assert len(watcher.sent_at[URL]) == len(watcher.bed.requests)
 
 
-def test_neither_cron_nor_a_list_that_grows_breaks_the_budget(watcher):
+def test_rounds_that_come_too_fast_are_thinned_and_never_stop(watcher):
     watcher.watch(SESSIONS)
-    for _ in range(140):
-        watcher.once(later=10)
-    for _ in range(5):
-        watcher.once([ENDLESS, *SESSIONS], later=10)
-    assert 580 < len(watcher.bed.requests) < BUDGET
-    assert watcher.bed.requests[-1].method == "DELETE"
-    spent = len(watcher.bed.requests)
-    watcher.once(SESSIONS, later=DAY)
-    assert len(watcher.bed.requests) > spent
+    for _ in range(730):
+        watcher.once(later=120)
+    assert 570 < busiest_day(watcher.sent_at[URL]) < BUDGET
+    assert max(gaps(watcher.probed_at[URL])) < 1800
+
+
+def test_a_probe_stops_at_its_allowance_and_still_closes_its_session(watcher):
+    watcher.watch([ENDLESS, *SESSIONS])
+    block(watcher.probe(replace(watcher.list.take(1, watcher.now), allowance=6)))
+    sent = [seen.rpc or seen.method for seen in watcher.bed.requests]
+    assert sent[3:] == ["tools/list"] * 3 + ["DELETE"]
+    assert watcher.one("SELECT state FROM endpoints") == "open"
+
+
+def test_a_redirect_and_its_target_share_one_budget(watcher):
+    moved = {"when": {"path": "/old"}, "status": 307, "headers": {"Location": "/mcp"}}
+    for url in URL, "http://a.example/old":
+        watcher.watch([moved, *modern_server()], url, tier=5)
+    watcher.run_for(DAY)
+    assert len(watcher.bed.requests) < BUDGET
+    assert min(map(len, watcher.probed_at.values())) > 50
+
+
+def test_retry_after_holds_for_the_host_from_one_round_to_the_next(watcher):
+    watcher.once([{"status": 429, "headers": {"Retry-After": "3600"}}])
+    watcher.watch(modern_server(), "http://a.example/other")
+    assert steps(watcher, later=3599) == []
+    assert len(steps(watcher, later=2)) == 4
 
 
 def test_probes_are_spread_over_the_interval():

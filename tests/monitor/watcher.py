@@ -60,9 +60,9 @@ class Watcher:
     async def _probe_all(self, endpoints):
         for endpoint, _ in endpoints:
             if job := self.list.take(endpoint, self.now):
-                await self._probe(job)
+                await self.probe(job)
 
-    async def _probe(self, job):
+    async def probe(self, job):
         talk, reply, requests = probe(job), None, 0
         try:
             while True:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.harness import HANGS_UP, pause, wait_until
+from tests.harness import pause, wait_until
 from tests.scripts import TOOLS, mcp_server, modern_server, robots
 
 HOOK = "https://hooks.example/secret-path"
@@ -45,7 +45,7 @@ def test_rounds_from_cron_report_changes_and_a_failing_webhook_loses_none(cli, b
     assert first.expect(0).out.split()[:2] == ["open", "4"]
     assert {seen.headers["user-agent"][-20:] for seen in bed.requests} == {"(+ops@probe.example)"}
 
-    bed.add({"url": dies, "routes": [robots(""), HANGS_UP]})
+    bed.add({"url": dies, "routes": [{"status": 502}]})
     bed.add({"url": drifts, "routes": [*modern_server([TOOLS[0] | {"description": "\x1b[2J"}])]})
     bed.add({"url": leaves, "routes": [robots("User-agent: cardprobe\nDisallow: /")]})
     second = cli.run("watch", "--once", "--json", "--webhook", HOOK).expect(0)
@@ -96,6 +96,19 @@ def test_a_running_watch_keeps_on_through_an_outage_and_a_kill_loses_nothing(cli
     watching.finish().expect(0)
     assert json.loads(bed.seen("hooks.example")[-1].body) == event
     assert rows(cli, "SELECT sum(up) FROM days") == [(observed(cli),)]
+
+
+def test_witnesses_that_have_all_died_do_not_pause_it_for_good(cli, bed):
+    doomed = cli.hosts("h", 3, *modern_server())
+    watching = cli.start("watch", listed(cli, doomed), offline_seconds=0)
+    wait_until(lambda: observed(cli) == 3)
+    for url in doomed:
+        bed.add({"url": url, "routes": [], "certificate": "wrong-name"})
+    make_due(cli)
+    wait_until(lambda: "discarded" in watching.err)
+    assert observed(cli) == 3
+    cli.run("watch", listed(cli, cli.hosts("new", 1, *modern_server())), "--add").expect(0)
+    wait_until(lambda: make_due(cli) or len(rows(cli, "SELECT 1 FROM events")) == 3)
 
 
 def test_a_round_with_no_network_is_discarded(cli, bed):

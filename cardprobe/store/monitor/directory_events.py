@@ -34,5 +34,4 @@ def count_owed(ledger: Snapshot) -> int:
 def _lines(ledger: Snapshot, rest: str, key: str | None, **parameters: int) -> list[Json]:
     its = "" if key is None else "AND public_id = :key"
     rows = ledger.rows(f"{_PUBLIC} {its} {rest}", key=key, **parameters)
-    # Imported details must not pass for the fields that this ledger sets.
-    return [representable(event_line(row) | event_line((*row[:-1], "{}"))) for row in rows]
+    return [representable(event_line(row)) for row in rows]

@@ -12,7 +12,7 @@ from cardprobe.monitor.periods import DaySums, Seen
 from cardprobe.monitor.surface import Surface
 from cardprobe.store.database import unpack
 from cardprobe.store.monitor.directory import Snapshot
-from cardprobe.store.monitor.observations import COLUMNS, observation_of
+from cardprobe.store.monitor.observations import COLUMNS, SUMS, observation_of
 
 _ITS = "JOIN vantages ON vantages.id = vantage WHERE endpoint = :id"
 _PAGE = "LIMIT :limit OFFSET :offset"
@@ -39,7 +39,7 @@ def days(
 ) -> list[DaySums]:
     """The newest first."""
     query = (
-        "SELECT day, name, up, down, unknown, observed_seconds, median_ms, p95_ms"
+        f"SELECT day, name, {SUMS}"
         f" FROM days {_ITS} AND day >= :first ORDER BY day DESC, vantage {_PAGE}"
     )
     rows = ledger.rows(query, id=endpoint, first=first, limit=limit, offset=offset)

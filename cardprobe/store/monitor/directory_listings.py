@@ -13,7 +13,7 @@ _LATENCY = (
     " WHERE (endpoint, at, vantage) = (listed.id, listed.at, listed.vantage)) END"
 )
 _UPTIME = (
-    "(SELECT 1.0 * sum(days.up) / sum(days.up + down) FROM days"
+    "(SELECT 1.0 * sum(up_weight) / sum(up_weight + down_weight) FROM days"
     f" WHERE endpoint = listed.id AND day BETWEEN :first_day AND :now / {DAY_MS})"
 )
 _RANKS = " ".join(f"WHEN '{status}' THEN {rank}" for rank, status in enumerate(Status))

@@ -27,6 +27,7 @@ def event_line(row: Any) -> Json:
         "endpoint": endpoint,
         "vantage": vantage,
     }
+    # Imported details must not pass for the fields that this ledger sets.
     return line | dict(json.loads(details)) | line
 
 

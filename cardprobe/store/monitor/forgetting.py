@@ -23,6 +23,11 @@ def as_also(entries: Iterable[str]) -> dict[str, str]:
     return {"also": json.dumps(list(entries))}
 
 
+def cover(db: sqlite3.Connection, endpoint: int, entries: Iterable[str]) -> None:
+    rows = [(entry, endpoint) for entry in entries]
+    db.executemany("INSERT OR IGNORE INTO covered_by VALUES (?, ?)", rows)
+
+
 def is_listed(db: sqlite3.Connection, endpoint: int, also: Iterable[str] = ()) -> bool:
     query = f"{OPTED_OUT} AND endpoint = :id"
     return bool(db.execute(query, {"id": endpoint} | as_also(also)).fetchone())
@@ -35,13 +40,6 @@ def forget_covered(db: sqlite3.Connection, entries: Iterable[str]) -> None:
     )
     for (endpoint,) in db.execute(query, as_also(entries)).fetchall():
         forget(db, endpoint)
-
-
-def forget_target(db: sqlite3.Connection, endpoint: int) -> None:
-    """What a redirect showed of the server behind it, which has opted out since."""
-    db.execute("DELETE FROM surfaces WHERE endpoint = ?", (endpoint,))
-    db.execute("DELETE FROM events WHERE endpoint = ?", (endpoint,))
-    db.execute("UPDATE endpoints SET server_name = NULL WHERE id = ?", (endpoint,))
 
 
 def forget(db: sqlite3.Connection, endpoint: int) -> None:

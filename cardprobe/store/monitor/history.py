@@ -9,48 +9,72 @@ from typing import Any
 from cardprobe.jsontext import Json
 from cardprobe.monitor import schedule
 from cardprobe.monitor.kept import kept_of
-from cardprobe.monitor.observation import Observation, observe
-from cardprobe.monitor.probe import Probed
+from cardprobe.monitor.observation import Observation, observe, public_id
+from cardprobe.monitor.probe import Probed, asked_to_stay_away, discovery_failed
 from cardprobe.monitor.standing import Change, Kind, Sighting, Standing, with_revision, with_state
 from cardprobe.monitor.surface import Surface, compare, surface_of
+from cardprobe.politeness.optout import endpoint_key
 from cardprobe.protocol.states import Reason, State
 from cardprobe.store.database import pack, transaction, unpack
 from cardprobe.store.monitor.events import SELECT_EVENTS, event_line
-from cardprobe.store.monitor.forgetting import as_also, forget, forget_target, is_listed
+from cardprobe.store.monitor.forgetting import as_also, cover, forget, is_listed
+from cardprobe.store.monitor.manners import stay_away
 from cardprobe.store.monitor.observations import add_observation
 from cardprobe.text import timestamp
+from cardprobe.urls import parse_url
 
 
 class History:
-    def __init__(self, db: sqlite3.Connection, vantage: int, *, has_webhook: bool = False) -> None:
-        self._db, self._vantage, self._has_webhook = db, vantage, has_webhook
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        vantage: int,
+        *,
+        has_webhook: bool = False,
+        rounds: bool = False,
+    ) -> None:
+        """With `rounds` the pace is cron's, not ours, so every probe weighs the same."""
+        self._db, self._vantage, self._has_webhook, self._rounds = db, vantage, has_webhook, rounds
 
     def record(self, endpoint: int, probed: Probed, requests: int, now: float) -> list[Json]:
         """Gives the lines of its events."""
         with transaction(self._db):
-            if is_listed(self._db, endpoint):  # since the probe began
-                return []
-            query = "SELECT public_id, tier, standing FROM endpoints WHERE id = ?"
-            key, tier, stored = self._db.execute(query, (endpoint,)).fetchone()
+            line = probed.line
+            self._note_target(endpoint, line["target"])
+            query = "SELECT public_id, host, tier, standing FROM endpoints WHERE id = ?"
+            key, host, tier, stored = self._db.execute(query, (endpoint,)).fetchone()
             interval = schedule.interval_for(tier or schedule.DEFAULT_TIER, probed.cost)
             due = schedule.next_slot(key, interval, now)
-            if probed.line["reason"] == Reason.OPTED_OUT:  # by the file, or a rule with no entry
+            if is_listed(self._db, endpoint):  # since the probe began
+                forget(self._db, endpoint)
+                return []
+            if (line["target"] or line)["reason"] == Reason.OPTED_OUT:  # with no entry here
                 forget(self._db, endpoint)
                 self._update(endpoint, state=State.SKIPPED, reason=Reason.OPTED_OUT, due=due)
                 return []
-            observation = self._observe(endpoint, probed.line, requests, now, interval)
+            if away := asked_to_stay_away(line):
+                stay_away(self._db, host, now + away)
+            observation = self._observe(endpoint, line, requests, now, interval)
             before = _standing_of(stored)
-            standing, events = self._take_in(endpoint, before, observation, probed.line)
+            standing, events = self._take_in(endpoint, before, observation, line)
             if standing.pending and not before.pending:
                 due = now + schedule.SECOND_LOOK_SECONDS
+            shortcut = None if standing.doubted_revision else probed.shortcut
             self._update(
                 endpoint,
                 interval=interval if tier else None,
                 due=due,
                 standing=json.dumps(asdict(standing)),
-                shortcut=probed.shortcut and json.dumps(asdict(probed.shortcut)),
+                shortcut=json.dumps(asdict(shortcut)) if shortcut else None,
             )
             return events
+
+    def _note_target(self, endpoint: int, target: Json | None) -> None:
+        """A redirect's history is that of its target, so it shares its opt-out and its budget."""
+        parsed = parse_url(target["url"]) if target else None
+        self._update(endpoint, redirects_to=parsed and public_id(parsed.url))
+        if parsed:
+            cover(self._db, endpoint, [endpoint_key(parsed)])
 
     def _observe(
         self, endpoint: int, line: Json, requests: int, now: float, interval: int
@@ -62,7 +86,8 @@ class History:
             (endpoint, at, self._vantage),
         ).fetchone()
         covers = min(interval, round((at - previous[0]) / 1000)) if previous else interval
-        observation = observe(line, at + (previous == (at,)), requests, covers)
+        weight = schedule.DEFAULT_TIER * 60 if self._rounds else max(1, covers)
+        observation = observe(line, at + (previous == (at,)), requests, covers, weight)
         add_observation(self._db, endpoint, self._vantage, observation)
         return observation
 
@@ -70,12 +95,10 @@ class History:
         self, endpoint: int, before: Standing, observation: Observation, line: Json
     ) -> tuple[Standing, list[Json]]:
         kept, server = kept_of(line), line["target"] or line
-        if server["reason"] == Reason.OPTED_OUT:
-            forget_target(self._db, endpoint)
         standing, left = with_state(before, observation)
         # A server that refuses the handshake may name other revisions than it would speak.
         revision = server["revision"] if server["state"] == State.OPEN else None
-        standing, revised = with_revision(standing, revision)
+        standing, revised = with_revision(standing, revision, discovery_failed(line))
         changes: list[Change] = []
         if left and standing.confirmed:
             changes.append((Kind.STATE_CHANGED, _state_change(left, standing.confirmed, kept)))
@@ -116,7 +139,7 @@ class History:
             alive=seen.alive,
             unconfirmed=seen.up is not None and standing.pending is not None,
             since=standing.confirmed and standing.confirmed.at,
-            revision=server["revision"],
+            revision=standing.revision if standing.doubted_revision else server["revision"],
             **({"server_name": server["server_name"]} if server["server_name"] else {}),
             **({"alive_at": seen.at} if seen.alive else {}),
         )
@@ -140,7 +163,7 @@ class History:
 def _standing_of(stored: str | None) -> Standing:
     fields = json.loads(stored) if stored else {}
     confirmed, pending = (fields.get(n) and Sighting(**fields[n]) for n in ("confirmed", "pending"))
-    return Standing(confirmed, pending, fields.get("revision"))
+    return Standing(confirmed, pending, fields.get("revision"), fields.get("doubted_revision"))
 
 
 def _state_change(left: Sighting, entered: Sighting, line: Json) -> Json:

@@ -1,16 +1,23 @@
 """Takes another ledger's history into this one. Doing it twice adds nothing."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from cardprobe.errors import InputError
 from cardprobe.monitor.figures import oldest_kept
 from cardprobe.politeness.optout import Source
+from cardprobe.protocol.states import Reason
 from cardprobe.store.database import transaction
 from cardprobe.store.ledger import Ledger
-from cardprobe.store.monitor.forgetting import LATEST, is_listed
-from cardprobe.store.monitor.observations import KEEP_FULLER_DAY, roll_up
+from cardprobe.store.monitor.forgetting import LATEST, cover, forget, is_listed
+from cardprobe.store.monitor.observations import (
+    ADD_OBSERVATION,
+    COLUMNS,
+    KEEP_FULLER_DAY,
+    SUMS,
+    roll_up,
+)
 from cardprobe.store.monitor.vantages import add_vantage
 from cardprobe.store.monitor.watchlist import enter
 from cardprobe.urls import parse_url
@@ -27,6 +34,7 @@ class Merge:
                 number: self._vantage(rename if rename and own else name, origin)
                 for number, name, origin, own in listed
             }
+            self._refuse_a_copy()
 
     def run(self, opted_out: frozenset[str]) -> Counter[str]:
         """One endpoint to a transaction, so that a running `watch` never waits long."""
@@ -35,15 +43,44 @@ class Merge:
             self._ours.add_optout(listed.entry, Source(listed.source), listed.note)
         self.added["optouts"] = len(self._ours.optouts()) - len(known)
         self.added["corrections"] = 0
-        before = self._count_endpoints()
+        before, covering = self._count_endpoints(), defaultdict(list)
+        for entry, theirs in self._rows("SELECT entry, endpoint FROM covered_by"):
+            covering[theirs].append(entry)
         for theirs, url, domains in self._rows("SELECT id, url, domains FROM endpoints").fetchall():
             with transaction(self._db):
                 ours = enter(self._db, parse_url(url), json.loads(domains))
-                if not is_listed(self._db, ours, opted_out):
+                cover(self._db, ours, covering[theirs])
+                if is_listed(self._db, ours, opted_out):
+                    forget(self._db, ours)
+                elif not self._was_told_to_stop(ours):
                     self._take_history(theirs, ours)
                     self._take_latest(theirs, ours)
         self.added["endpoints"] = self._count_endpoints() - before
         return self.added
+
+    def _was_told_to_stop(self, endpoint: int) -> bool:
+        """By a rule about its query, which makes no entry on the list."""
+        query = "SELECT 1 FROM endpoints WHERE id = ? AND reason = ?"
+        return bool(self._db.execute(query, (endpoint, Reason.OPTED_OUT)).fetchone())
+
+    def _refuse_a_copy(self) -> None:
+        """Two ledgers that went on under one vantage have days that can't be added up."""
+        query = (
+            "SELECT public_id, max(o.at), o.vantage, name FROM observations o JOIN vantages"
+            " ON vantages.id = o.vantage JOIN endpoints ON endpoints.id = endpoint"
+            " WHERE own AND o.at >= ? GROUP BY o.vantage"
+        )
+        for key, at, vantage, name in self._rows(query, (oldest_kept(self._now),)):
+            if self._db.execute(
+                "SELECT 1 FROM vantages WHERE id = :vantage AND own AND NOT EXISTS (SELECT 1"
+                " FROM observations WHERE at = :at AND vantage = :vantage"
+                " AND endpoint = (SELECT id FROM endpoints WHERE public_id = :key))",
+                {"vantage": self._vantages[vantage], "at": at, "key": key},
+            ).fetchone():
+                raise InputError(
+                    f"the two ledgers are copies of one, and the other has probed as {name} since; "
+                    "a second vantage needs a new ledger, or its own --vantage from the start"
+                )
 
     def _count_endpoints(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM endpoints").fetchone()[0])
@@ -62,34 +99,32 @@ class Merge:
 
     def _take_history(self, theirs: int, ours: int) -> None:
         def take(table: str, columns: str, insert: str, only: str = "1") -> None:
-            query = f"SELECT {columns} FROM {table} WHERE endpoint = ? AND ({only})"
+            query = f"SELECT vantage, {columns} FROM {table} WHERE endpoint = ? AND ({only})"
             rows = [
-                (ours, at, self._vantages[v], *rest)
-                for at, v, *rest in self._rows(query, (theirs,))
+                (ours, self._vantages[vantage], *rest)
+                for vantage, *rest in self._rows(query, (theirs,))
             ]
             self.added[table] += self._db.executemany(insert, rows).rowcount
 
         take(
             "observations",
-            "at, vantage, reason, up, alive, latency_ms, requests, covers",
-            "INSERT OR IGNORE INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            COLUMNS,
+            f"INSERT OR IGNORE {ADD_OBSERVATION}",
             f"at >= {oldest_kept(self._now)} OR (endpoint, at, vantage) IN"
             " (SELECT endpoint, at, vantage FROM corrections)",
         )
-        take(
-            "days",
-            "day, vantage, up, down, unknown, observed_seconds, median_ms, p95_ms",
-            KEEP_FULLER_DAY,
-        )
+        take("days", f"day, {SUMS}", KEEP_FULLER_DAY)
         take(
             "events",
-            "at, vantage, kind, details, exchanges",
-            "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, 0, ?, ?)",
+            "at, kind, details, exchanges",
+            "INSERT OR IGNORE INTO events (endpoint, vantage, at, kind, details, exchanges, owed)"
+            " VALUES (?, ?, ?, ?, ?, ?, 0)",
         )
         take(
             "corrections",
-            "at, vantage, made_at, state, note",
-            "INSERT OR IGNORE INTO corrections VALUES (?, ?, ?, ?, ?, ?)",
+            "at, made_at, state, note",
+            "INSERT OR IGNORE INTO corrections (endpoint, vantage, at, made_at, state, note)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
         )
         roll_up(self._db, ours, self._now)
 

@@ -1,18 +1,23 @@
 """An endpoint's observations, and their sums by day."""
 
 import sqlite3
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from typing import Any
 
-from cardprobe.monitor.figures import DAY_MS, oldest_kept, sum_up
+from cardprobe.monitor.figures import DAY_MS, Sums, oldest_kept, sum_up
 from cardprobe.monitor.observation import Observation
 from cardprobe.protocol.states import REASONS
 
-COLUMNS = "at, reason, up, alive, latency_ms, requests, covers"
+COLUMNS = ", ".join(field.name for field in fields(Observation))
+SUMS = ", ".join(field.name for field in fields(Sums))
+ADD_OBSERVATION = (
+    f"INTO observations (endpoint, vantage, {COLUMNS})"
+    f" VALUES (?, ?{', ?' * len(fields(Observation))})"
+)
 KEEP_FULLER_DAY = (
-    "INSERT INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-    " (up, down, unknown, observed_seconds, median_ms, p95_ms) = (excluded.up, excluded.down,"
-    " excluded.unknown, excluded.observed_seconds, excluded.median_ms, excluded.p95_ms)"
+    f"INSERT INTO days (endpoint, vantage, day, {SUMS})"
+    f" VALUES (?, ?, ?{', ?' * len(fields(Sums))}) ON CONFLICT DO UPDATE"
+    f" SET ({SUMS}) = ({', '.join(f'excluded.{field.name}' for field in fields(Sums))})"
     " WHERE excluded.up + excluded.down + excluded.unknown > up + down + unknown"
 )
 
@@ -24,10 +29,7 @@ def observation_of(row: Any) -> Observation:
 
 
 def add_observation(db: sqlite3.Connection, endpoint: int, vantage: int, new: Observation) -> None:
-    db.execute(
-        f"INSERT INTO observations (endpoint, vantage, {COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)",
-        (endpoint, vantage, *astuple(new)),
-    )
+    db.execute(f"INSERT {ADD_OBSERVATION}", (endpoint, vantage, *astuple(new)))
     day = new.at // DAY_MS
     rows = db.execute(
         f"SELECT {COLUMNS} FROM observations"
@@ -35,7 +37,7 @@ def add_observation(db: sqlite3.Connection, endpoint: int, vantage: int, new: Ob
         (endpoint, day * DAY_MS, (day + 1) * DAY_MS, vantage),
     )
     sums = sum_up(map(observation_of, rows))
-    db.execute(KEEP_FULLER_DAY, (endpoint, day, vantage, *astuple(sums)))
+    db.execute(KEEP_FULLER_DAY, (endpoint, vantage, day, *astuple(sums)))
     roll_up(db, endpoint, new.at)
 
 

@@ -12,6 +12,7 @@ CREATE TABLE endpoints (
     due REAL NOT NULL DEFAULT 0,
     standing TEXT,              -- what this ledger's own probes have settled
     shortcut TEXT,
+    redirects_to TEXT,          -- the public id of the target that is probed with it
     alive_at INTEGER,
     -- The latest reading, for lists. The whole of it is in readings.
     at INTEGER,
@@ -26,7 +27,18 @@ CREATE TABLE endpoints (
     server_name TEXT            -- the last one given
 );
 CREATE INDEX endpoints_due ON endpoints (due) WHERE tier IS NOT NULL;
-CREATE TABLE covered_by (       -- every opt-out entry that would cover an endpoint
+CREATE INDEX endpoints_redirects ON endpoints (redirects_to) WHERE redirects_to IS NOT NULL;
+CREATE TABLE robots (
+    origin TEXT PRIMARY KEY,
+    read_at REAL NOT NULL,      -- seconds
+    rules BLOB NOT NULL,
+    names_us INTEGER NOT NULL
+);
+CREATE TABLE absences (         -- by Retry-After
+    host TEXT PRIMARY KEY,
+    until REAL NOT NULL         -- seconds
+);
+CREATE TABLE covered_by (       -- every opt-out entry that would cover an endpoint or its target
     entry TEXT NOT NULL,
     endpoint INTEGER NOT NULL,
     PRIMARY KEY (entry, endpoint)
@@ -58,6 +70,7 @@ CREATE TABLE observations (
     latency_ms INTEGER,
     requests INTEGER NOT NULL,
     covers INTEGER NOT NULL,
+    weight INTEGER NOT NULL,
     PRIMARY KEY (endpoint, at, vantage)
 ) WITHOUT ROWID;
 CREATE TRIGGER observations_stand BEFORE UPDATE ON observations
@@ -72,6 +85,8 @@ CREATE TABLE days (             -- kept up to date with every observation, and f
     observed_seconds INTEGER NOT NULL,
     median_ms INTEGER,
     p95_ms INTEGER,
+    up_weight INTEGER NOT NULL,
+    down_weight INTEGER NOT NULL,
     PRIMARY KEY (endpoint, day, vantage)
 ) WITHOUT ROWID;
 CREATE TABLE events (

@@ -14,7 +14,8 @@ from cardprobe.monitor.probe import Job, Shortcut
 from cardprobe.politeness.optout import covering_keys
 from cardprobe.protocol.handshake import Handshake
 from cardprobe.store.database import transaction
-from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also
+from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also, cover
+from cardprobe.store.monitor.manners import welcome_at
 from cardprobe.urls import Target, target_of
 
 _WATCHED = f"FROM endpoints WHERE tier IS NOT NULL AND id NOT IN ({OPTED_OUT})"
@@ -32,9 +33,8 @@ def enter(db: sqlite3.Connection, target: Target, domains: Iterable[str] = ()) -
         row = db.execute("SELECT id, domains FROM endpoints WHERE public_id = ?", (key,)).fetchone()
         if row is None:
             query = "INSERT INTO endpoints (public_id, url, host) VALUES (?, ?, ?)"
-            row = db.execute(query, (key, target.url, target.host)).lastrowid, "[]"
-            entries = [(entry, row[0]) for entry in set(covering_keys(target))]
-            db.executemany("INSERT INTO covered_by VALUES (?, ?)", entries)
+            row = db.execute(query, (key, target.url, target.host)).lastrowid or 0, "[]"
+            cover(db, row[0], covering_keys(target))
         if (merged := json.dumps(sorted({*json.loads(row[1]), *domains}))) != row[1]:
             db.execute("UPDATE endpoints SET domains = ? WHERE id = ?", (merged, row[0]))
     return int(row[0])
@@ -102,17 +102,23 @@ class Watchlist:
         return self._db.execute(query, times | as_also(opted_out)).fetchall()
 
     def take(self, endpoint: int, now: float) -> Job | None:
-        """None if its budget is spent. It is then put off until there is room."""
+        """None if it must wait, for its budget or by Retry-After. It is then put off."""
+        url, host, stored, reached = self._db.execute(
+            "SELECT url, host, shortcut, coalesce(redirects_to, public_id) FROM endpoints"
+            " WHERE id = ?",
+            (endpoint,),
+        ).fetchone()
         spent = self._db.execute(
             "SELECT at / 1000.0, requests FROM observations JOIN vantages ON id = vantage"
-            " WHERE endpoint = ? AND at BETWEEN ? AND ? AND own ORDER BY at",
-            (endpoint, (now - schedule.DAY) * 1000, (now + 1) * 1000),
+            " WHERE own AND at BETWEEN :since AND :until AND endpoint IN"
+            " (SELECT id FROM endpoints WHERE public_id = :reached OR redirects_to = :reached)"
+            " ORDER BY at",
+            {"since": (now - schedule.DAY) * 1000, "until": (now + 1) * 1000, "reached": reached},
         ).fetchall()
-        if (affordable := schedule.affordable_at(spent, now)) > now:
-            self.put_off(endpoint, affordable)
+        ready = max(schedule.affordable_at(spent, now), welcome_at(self._db, host, now))
+        if ready > now:
+            self.put_off(endpoint, ready)
             return None
-        query = "SELECT url, host, shortcut FROM endpoints WHERE id = ?"
-        url, host, stored = self._db.execute(query, (endpoint,)).fetchone()
         shortcut = None
         if fields := stored and json.loads(stored):
             shortcut = Shortcut(**fields | {"handshake": Handshake(**fields["handshake"])})

@@ -1,13 +1,11 @@
 """What every route needs: the settings, and a snapshot of the ledger."""
 
 import sqlite3
-import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -15,35 +13,10 @@ from fastapi import Depends, HTTPException, Request
 
 from cardprobe.config import Config
 from cardprobe.errors import InputError
+from cardprobe.store.census.brands import read_brands
 from cardprobe.store.monitor.directory import Snapshot, snapshot
-from cardprobe.store.optouts import read_optout_file
+from cardprobe.store.optouts import OptOutFile
 from cardprobe.terminal import warn
-
-
-class OptOutFile:
-    """As in `watch`, an entry holds until a restart: a file is briefly empty as it is saved."""
-
-    def __init__(self, path: Path | None) -> None:
-        self._path, self._lock = path, threading.Lock()
-        self._stamp: tuple[int, ...] | None = None
-        self._entries: frozenset[str] = frozenset()
-        try:
-            self._read()
-        except OSError as error:
-            raise InputError(f"can't read the opt-out list: {error}") from None
-
-    def entries(self) -> frozenset[str]:
-        with self._lock, suppress(InputError, OSError):
-            self._read()
-        return self._entries
-
-    def _read(self) -> None:
-        if self._path is None:
-            return
-        stat = self._path.stat()
-        if (stamp := (stat.st_ino, stat.st_mtime_ns, stat.st_size)) != self._stamp:
-            self._entries |= read_optout_file(self._path)
-            self._stamp = stamp
 
 
 @dataclass
@@ -53,9 +26,12 @@ class Site:
     """With no final slash."""
     simulated: bool = False
     clock: Callable[[], float] = time.time
+    bound_to: tuple[str, ...] = ("127.0.0.1",)
+    """The address that it listens on, then the name that was given for it."""
     _optouts: OptOutFile = field(init=False)
 
     def __post_init__(self) -> None:
+        read_brands(self.config.brands_file)  # a bad file is refused before any request
         self._optouts = OptOutFile(self.config.optout_file)
 
     @property

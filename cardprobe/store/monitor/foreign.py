@@ -32,7 +32,7 @@ _TIMES = (
 
 
 @contextmanager
-def snapshot_of(path: Path) -> Iterator[Ledger]:
+def checked_copy(path: Path) -> Iterator[Ledger]:
     """A copy, so that the other ledger can be in use, or of an older version, and stay as it is."""
     if not path.is_file():
         raise InputError(f"there is no ledger at {path}")
