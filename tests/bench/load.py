@@ -22,6 +22,7 @@ def judge(name, bench, run, started, healthy, note=""):
     timed = started.finish()
     assert timed.code == 0, timed.out
     replies = [line for line in replies_of(run) if "/hang" not in line["url"]]
+    replies = [line for line in replies if line["status"] != 503]  # /late's scripted failure
     false = sum(line["class"] == "NOTHING" for line in replies)
     doubled = sum(times > 1 for times in Counter(line["url"] for line in replies).values())
     verdict, verified = verdict_of(run), bench.cardprobe("verify", run).code == 0
@@ -95,6 +96,17 @@ def outage(bench, hosts):
     return right and verdict_of(run)["conduct"]["discounted"] > 0
 
 
+def outage_in_the_wait(bench, hosts):
+    urls = bench.urls(hosts - hosts // 10) + bench.urls(hosts // 10, "late", hosts - hosts // 10)
+    run, started = study(bench, urls, env={"CARDPROBE_RETRY_SECONDS": "30"})
+    wait_for(run, hosts)
+    bench.toggle_outage()
+    time.sleep(35)
+    waiting = recorded(run) == hosts
+    bench.toggle_outage()
+    return judge("The uplink is down as the wait ends", bench, run, started, hosts) and waiting
+
+
 def full_disk(bench, hosts):
     run, started = study(bench, bench.urls(hosts))
     wait_for(run, hosts // 2)
@@ -113,7 +125,7 @@ def kills(bench, hosts):
     command = ("initialize", run, "-a", f"cards={bench.cards(urls)}")
     for _ in range(20):
         started = bench.start_crawl(*command)
-        time.sleep(chance.uniform(0.5, 5))
+        time.sleep(chance.uniform(0.3, 3))
         started.process.kill()
         killed += started.finish().code < 0
     note = f"{killed} landed; {recorded(run):,} asks were recorded by then"
@@ -122,7 +134,10 @@ def kills(bench, hosts):
     return right and feed_is_whole and killed == 20
 
 
-SCENARIOS = {f.__name__: f for f in (few_files, busy, slow_dns, hanging, outage, full_disk, kills)}
+SCENARIOS = {
+    f.__name__: f
+    for f in (few_files, busy, slow_dns, hanging, outage, outage_in_the_wait, full_disk, kills)
+}
 
 
 def main():

@@ -5,9 +5,10 @@
 Every address has its own ECDSA P-256 certificate from a throwaway CA, so a
 client makes a fresh, verified handshake per URL and needs no DNS. 127.0.0.1
 also answers for *.bench.test, and a DNS server gives hN.bench.test the Nth address.
-POST /mcp/<ms> answers after <ms> milliseconds, and /hang never does. One name in
-a hundred has a card. Connections stay open until the client closes them or asks
-for "Connection: close", as real servers' do. SIGUSR1 turns an outage on or off.
+POST /mcp/<ms> answers after <ms> milliseconds, and /hang never does. /late fails once
+at each address. One name in a hundred has a card. Connections stay open until the
+client closes them or asks for "Connection: close", as real servers' do. SIGUSR1 turns
+an outage on or off.
 
 Writes DIR/bundle.pem (certifi's roots plus the CA: a trust store of real size),
 then prints its TLS port and its DNS port. Linux only.
@@ -39,6 +40,7 @@ HAS_CARD = re.compile(rb"\r\nhost: h\d*00\.")
 CARD = json.dumps({"name": "bench", "url": "https://mcp.bench.test/mcp/0"}).encode()
 PAGE = b"<!doctype html><title>Not found</title>" + b"<p>Nothing here.</p>" * 100
 NUMBERED_NAME = re.compile(rb".h(\d+)\x05bench\x04test\x00\x00\x01", re.DOTALL | re.IGNORECASE)
+ASKED_LATE = set()
 
 
 class Uplink:
@@ -140,6 +142,9 @@ class Host(asyncio.Protocol):
         if path == b"/hang":
             return
         reply = (*answer(method, path, lower, rest[:length]), b"\r\nconnection: close" in lower)
+        if path == b"/late" and (at := self.transport.get_extra_info("sockname")) not in ASKED_LATE:
+            ASKED_LATE.add(at)
+            reply = b"503 Service Unavailable", b"text/plain", b"", True
         ms = path.rpartition(b"/")[2]
         if ms.isdigit() and int(ms):
             asyncio.get_running_loop().call_later(int(ms) / 1000, self.send, *reply)

@@ -2,11 +2,16 @@
 
 import signal
 import socket
+import subprocess
 import sys
 from collections import Counter, defaultdict
+from types import SimpleNamespace
 
 import pytest
 
+from cardprobe.shards import follow
+from cardprobe.shards.collect import Assignment
+from cardprobe.shards.nodes import NodeLost
 from cardprobe.shards.split import shard_count, split
 from cardprobe.store.endpoints import Endpoint
 from tests.harness import HANGS_UP, Running, block, lines, wait_until
@@ -72,6 +77,30 @@ def test_workers_share_the_address_cap_and_survive_their_dispatcher(cli):
     assert len(cli.lines("replies.jsonl")) == cli.verdict["doors"] == 48
     assert len(asks(cli)) <= 48 + 16, "only what was under way may be asked again"
     cli.verify().expect(0)
+
+
+def test_a_new_opt_out_recalls_the_workers(cli):
+    cli.bed.default_routes = [mcp_server()[0] | {"delay": 0.2}, {"status": 404}]
+    (optouts := cli.folder / "optouts.txt").write_text("# none yet")
+    cards = saved(cli, [f"https://big.example/{n}" for n in range(100)] + ["https://a.example/"])
+    running = study(cli, cards, "--workers", 2, "--no-archive", optout_file=optouts)
+    wait_until(lambda: len(cli.bed.seen("big.example")) >= 3)
+    optouts.write_text("big.example")
+    running.finish().expect(0)
+    assert len(cli.bed.seen("big.example")) < 50 < cli.verdict["domains"]["OPTED_OUT"]
+
+
+def test_a_worker_that_cannot_write_its_feed_stops():
+    code = "import cardprobe.shards.worker as w; w._AllOrNothing('/dev/full', 'ab').write(b'x')"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 3 and "can't write the item feed" in done.stderr
+
+
+def test_a_job_that_falls_silent_loses_its_node(monkeypatch):
+    monkeypatch.setattr(follow, "LONGEST_SILENCE", 0.05)
+    frozen = SimpleNamespace(poll_seconds=0.01, is_running=lambda _: True, read_feed=lambda *_: b"")
+    with pytest.raises(NodeLost, match="silent"):
+        block(follow.follow(frozen, Assignment("job", "node", "cards", 1), None, lambda: False))
 
 
 def test_silent_hosts_are_judged_as_by_a_single_process(cli):
