@@ -25,10 +25,10 @@ FACTORS = {
     "live_remote": Weight("maintenance", 10, "A remote is alive"),
     "verified": Weight("maintenance", 5, "It is Verified"),
     "health": Weight("maintenance", 8, "It is healthy"),
-    "recency": Weight("maintenance", 6, "Its own repository had a push in 90 days: 6; a year: 3"),
+    "recency": Weight("maintenance", 6, "Its own repository had a push in 90 days: 6; 365: 3"),
     "licence": Weight("maintenance", 3, "Its own repository has a licence"),
     "stars": Weight("adoption", 15, "Its own repository has 10 stars: 5; 100: 10; 1,000: 15"),
-    "citations": Weight("adoption", 7, "One of the operator's lists cites it: 4; two: 7"),
+    "citations": Weight("adoption", 7, "It is cited by 1 of the operator's lists: 4; 2: 7"),
     "listings": Weight("adoption", 3, "A site's card names a remote of this registry entry"),
 }
 CAPS = {
