@@ -20,6 +20,7 @@ from cardprobe.store.census.ranking import rank_some
 from cardprobe.store.database import transaction
 from cardprobe.store.ledger import using_ledger
 from cardprobe.store.optouts import read_optout_file
+from cardprobe.terminal import warn
 
 _NAMES_SHOWN = 5
 
@@ -59,7 +60,10 @@ class Preflight:
     async def _fetch(self, names: Sequence[str]) -> Fetched:
         if self._launcher is None or not names:
             return Fetched()
-        return await fetch_for(self._launcher, self._config, names)
+        fetched = await fetch_for(self._launcher, self._config, names)
+        if fetched.failure:
+            warn(f"the registry's word could not be renewed: {fetched.failure}")
+        return fetched
 
     @contextmanager
     def _dossiers(self) -> Iterator[Dossiers]:

@@ -70,7 +70,8 @@ def package_of(subject: str) -> Package:
 
 
 def repository_subject(url: str) -> str:
-    return github_repository(url) or url
+    """A bare `owner/name` must not pass for the repository of that name on GitHub."""
+    return github_repository(url) or (url if "//" in url else f"//{url}")
 
 
 def remote_subject(url: str) -> str:

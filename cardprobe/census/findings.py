@@ -112,6 +112,8 @@ def _of_listing(dossier: Dossier) -> Finding:
     entry = dossier.entry
     codes = {Status.DELETED: Code.ENTRY_DELETED, Status.DEPRECATED: Code.ENTRY_DEPRECATED}
     code = codes.get(Status(entry.status))
+    if dossier.listing.why_unknown and code != Code.ENTRY_DELETED:
+        return _unknown("registry", "what the entry says now is", dossier.listing)
     message = f": {entry.status_message}" if code and entry.status_message else ""
     return Finding("registry", code, f"the entry is {entry.status}{message}", [dossier.listing])
 

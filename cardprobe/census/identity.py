@@ -86,7 +86,8 @@ class Identity:
     @cached_property
     def foreign_remotes(self) -> list[str]:
         domains = [domain for brand in self.own_brands for domain in brand.domains]
-        domains += [dig(fact.value, "verified_domain") for fact in self._dossier.needed(Kind.OWNER)]
+        verified = (dig(fact.value, "verified_domain") for fact in self._dossier.needed(Kind.OWNER))
+        domains += [domain.removeprefix("www.") for domain in verified if domain]
         domains += [self.namespace.domain] if self.namespace and self.namespace.domain else []
         hosts = {url: host_named(url) for url in self._entry.remotes}
         return [url for url, host in hosts.items() if not any(within(host, d) for d in domains)]

@@ -37,7 +37,7 @@ TABLE = [
     (claims(name="io.github.good/tool"), "first_party_unknown", (P, R, B)),
     (claims(name="io.github.good/tool") | {"owner": None}, "first_party_unknown", (P, R, B)),
     (
-        claims(name="io.github.good/t") | {"owner": {"verified_domain": "good.example"}},
+        claims(name="io.github.good/t") | {"owner": {"verified_domain": "www.good.example"}},
         None,
         (P, P, P),
     ),
@@ -133,6 +133,11 @@ def test_a_failed_refresh_neither_clears_nor_hides_what_was_seen(census):
     times = {f["kind"]: sorted(key for key in f if key.endswith("_at")) for f in line["facts"]}
     assert line["decision"] == B and times["package"] == ["attempted_at", "observed_at"]
     assert (times["advisories"], times["repository"]) == (["attempted_at"], ["observed_at"])
+
+
+def test_an_entry_that_can_no_longer_be_read_is_not_judged_by_its_old_self(census):
+    census.fact("registry", census.add(), None)
+    assert (census.decide()["decision"], census.card()["health"]) == (R, "unknown")
 
 
 def test_opting_out_escapes_no_rule(census):

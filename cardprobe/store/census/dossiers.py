@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from cardprobe.census.brands import Brands
 from cardprobe.census.entry import Entry
@@ -34,7 +35,13 @@ class Dossiers:
         query = f"SELECT name, source, entry, observed_at FROM servers WHERE {column} = ?"
         if (row := self.db.execute(query, (value,)).fetchone()) is None:
             return None
-        listing = Fact(Kind.REGISTRY.value, row[0], row[1], json.loads(row[2]), row[3])
+        name, source, entry, observed_at = row
+        listing = replace(
+            self._stored(Kind.REGISTRY, name),  # says so if its latest version could not be read
+            source=source,
+            value=json.loads(entry),
+            observed_at=observed_at,
+        )
         return Dossier([listing, *self._facts(Entry.from_json(listing.value or {}))])
 
     def _facts(self, entry: Entry) -> Iterator[Fact]:
