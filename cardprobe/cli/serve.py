@@ -13,7 +13,7 @@ from cardprobe.urls import target_of
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
-_EXTRA = ("fastapi", "uvicorn", "prometheus_client")
+_EXTRA = ("fastapi", "uvicorn", "prometheus_client", "mcp")
 
 
 def serve(
@@ -27,7 +27,7 @@ def serve(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """Publish the ledger as a status directory, with badges, feeds and an API."""
+    """Publish the ledger: the status directory and the census, as pages, an API and MCP tools."""
     require_extra()
     config = configure(given_settings(settings, db))
     public = None if base_url is None else _public_address(base_url)
@@ -39,8 +39,8 @@ def serve(
     from cardprobe.web.service.server import listen, run
     from cardprobe.web.service.site import Site
 
-    site = Site(config, public)
     with listen(host, port) as listener:
+        site = Site(config, public, bound_to=(listener.getsockname()[0], host))
         if not config.contact:
             warn("set CARDPROBE_CONTACT, or the pages can't say where to dispute a record")
         run(site, listener)

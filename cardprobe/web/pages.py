@@ -26,8 +26,8 @@ def render_page(template: str, *, style: str, script: str, **context: Any) -> by
     return text.encode(errors="replace")
 
 
-def stylesheet(name: str) -> str:
-    return _asset("base.css") + _asset(name)
+def stylesheet(*names: str) -> str:
+    return "".join(map(_asset, ("base.css", *names)))
 
 
 def share_text(share: float) -> str:

@@ -8,21 +8,30 @@ import pytest
 from lxml import html
 from prometheus_client.parser import text_string_to_metric_families
 
+from cardprobe.census.entry import Entry
 from cardprobe.politeness.optout import Source
 from cardprobe.store.database import pack
 from cardprobe.store.monitor.directory_listings import SORTS
 from cardprobe.web.service.app import ROUTERS
 from tests.protocol.fakes import NEWEST, http
-from tests.web.ledgers import DOWN, HOUR, Filling, healthy, id_of, moved, site_for, url_of
+from tests.web.ledgers import DOWN, HOUR, Filling, gated, healthy, id_of, moved, site_for, url_of
+from tests.web.market import adding
 
 A = id_of("a")
-ROUTES = [route.path for router in ROUTERS for route in router.routes]
+SERVER = "example.a/tool"
+ROUTES = [route.path_format for router in ROUTERS for route in router.routes]
 HOSTILE = "<script>x()</script>\"'><img src=x>]]>&\x00\x1b\u202e\uffff\ud800\n# TYPE x"
 
 
 def paths(key=A, seq=3):
-    yield from (re.sub(r"{\w+}", key, route.replace("{seq}", str(seq))) for route in ROUTES)
+    given = {"id": key, "key": key, "seq": seq, "name": SERVER, "policy": "strict@1"}
+    yield from (route.format(**given) + "?q=tool" * route.endswith("/search") for route in ROUTES)
     yield from ("/openapi.json", f"/feed.atom?endpoint={key}", f"/dispute?endpoint={key}")
+
+
+def with_server(filling, text):
+    with adding(filling.path) as census:
+        census.add(Entry(SERVER, text, text, remotes=(url_of("a"),)), remote=None)
 
 
 def with_history(filling, text):
@@ -36,6 +45,7 @@ def with_history(filling, text):
     filling.see("a", {"POST": http(503, body)}, 3 * HOUR, 2 * HOUR, vantage="far")
     filling.see("a", changed, HOUR, vantage="far")
     filling.correct("a", body.decode())
+    with_server(filling, text)
 
 
 def everything(web):
@@ -52,6 +62,7 @@ def test_after_an_opt_out_nothing_tells_it_from_one_that_never_had_a_history(
 ):
     blank = Filling(tmp_path / "blank.sqlite")
     blank.add("a")
+    with_server(blank, None)
     blank.ledger.add_optout("a.example", Source.REQUEST)
     with_history(filling, "secret")
     for ledger in filling, blank:
@@ -90,11 +101,18 @@ def test_an_opt_out_outlasts_its_file(web, filling, tmp_path):
         assert web.names(status="opted_out") == ["a"]
 
 
-def test_a_redirect_does_not_publish_the_exchanges_of_a_target_that_opted_out(web, filling):
+def test_a_redirect_publishes_nothing_of_a_target_that_opted_out(web, filling):
     filling.see("a", moved("a", healthy()))
     assert len(web.api(f"endpoints/{A}")["exchanges"]) > 1
     filling.db.execute("INSERT INTO optouts VALUES ('a.example/new', 'request', '', NULL)")
-    assert [e["url"] for e in web.api(f"endpoints/{A}")["exchanges"]] == [url_of("a")]
+    assert web.api(f"endpoints/{A}") == {"id": A, "url": url_of("a"), "status": "opted_out"}
+
+
+def test_a_lock_does_not_publish_the_metadata_of_one_who_opted_out(web, filling):
+    filling.see("a", gated("a"))
+    assert len(web.api(f"endpoints/{A}")["exchanges"]) == 3
+    filling.db.execute("INSERT INTO optouts VALUES ('a.example/m', 'request', '', NULL)")
+    assert len(web.api(f"endpoints/{A}")["exchanges"]) == 2
 
 
 def test_a_strangers_text_stays_text(web, filling):
@@ -129,6 +147,7 @@ def test_a_strangers_text_stays_text(web, filling):
         if "<script>x()</script>" in text:
             quoting.add(path)
     assert quoting >= {"/", f"/endpoints/{A}", "/feed.atom", "/metrics", "/api/v1/events"}
+    assert quoting >= {"/search?q=tool", f"/servers/{SERVER}", f"/api/v1/preflight/{SERVER}"}
 
 
 def test_an_odd_imported_record_is_left_out_and_takes_nothing_with_it(web, filling):
@@ -195,7 +214,8 @@ def test_a_ledger_that_cannot_be_read_is_a_503_and_stays_as_it_is(web, tmp_path,
     if content is not None:
         path.write_bytes(content)
     web.app.state.site = site_for(path)
-    for route in set(paths()) - {"/probe.txt", "/dispute", "/openapi.json"}:
+    fixed = re.compile(r"/probe.txt|/dispute|/openapi.json|.*/(policies|\.well-known|mcp).*")
+    for route in (route for route in paths() if not fixed.fullmatch(route)):
         reply = web.get(route)
         assert (reply.status_code, "be read just now" in reply.text) == (503, True), route
         assert str(tmp_path) not in reply.text

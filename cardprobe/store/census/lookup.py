@@ -14,9 +14,9 @@ _SUGGESTIONS = 3
 _CANDIDATES = 200
 
 
-def no_such_server(db: sqlite3.Connection, name: str) -> str:
+def no_such_server(db: sqlite3.Connection, name: str, near: list[str] | None = None) -> str:
     """The message. Near names are only ever suggested."""
-    near = near_names(db, name)
+    near = near_names(db, name) if near is None else near
     hint = f"; did you mean {' or '.join(near)}?" if near else ""
     return f"no server is named {printable(name, 200)}{hint}"
 

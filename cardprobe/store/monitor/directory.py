@@ -11,11 +11,13 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from cardprobe.census.brands import Brands
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
 from cardprobe.monitor.periods import STALE_MS, first_day_shown
 from cardprobe.politeness.optout import covering_keys
 from cardprobe.protocol.states import Reason, State
+from cardprobe.store.census.dossiers import Dossiers
 from cardprobe.store.database import open_read_only
 from cardprobe.store.ledger import SCHEMA
 from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also
@@ -65,7 +67,7 @@ WITH hidden AS ({OPTED_OUT}), listed AS NOT MATERIALIZED (
 
 class Snapshot:
     def __init__(self, db: sqlite3.Connection, now: int, also: Collection[str]) -> None:
-        self._db, self.now = db, now
+        self._db, self.now, self._also = db, now, also
         self._always = {"now": now, "first_day": first_day_shown(now)} | as_also(also)
 
     def rows(self, query: str, **parameters: Any) -> list[Any]:
@@ -86,6 +88,9 @@ class Snapshot:
             " OR value IN (SELECT value FROM json_each(:also))"
         )
         return bool(self.rows(query, keys=keys))
+
+    def dossiers(self, brands: Brands) -> Dossiers:
+        return Dossiers(self._db, brands, self._also)
 
     def _execute(self, query: str, parameters: Json) -> sqlite3.Cursor:
         return self._db.execute(_LISTED + query, self._always | parameters)

@@ -10,16 +10,30 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cardprobe import __version__
-from cardprobe.text import printable
+from cardprobe.web.service.census.answers import NoSuchServer
+from cardprobe.web.service.mcp import endpoint as mcp
+from cardprobe.web.service.queries import bad_parameters
 from cardprobe.web.service.rendering import POLICY, page
-from cardprobe.web.service.routes import api, badge, directory, endpoint, feeds, metrics, owners
+from cardprobe.web.service.routes import (
+    api,
+    badge,
+    census,
+    census_api,
+    directory,
+    endpoint,
+    feeds,
+    metrics,
+    own_card,
+    owners,
+)
 from cardprobe.web.service.site import Site
 
 ROUTERS = (
     *(directory.router, endpoint.router, owners.router, badge.router),
     *(feeds.router, metrics.router, api.router),
+    *(census.router, census_api.router, own_card.router),
 )
-_FOR_PROGRAMS = ("/api/", "/events.jsonl", "/metrics", "/openapi.json")
+_FOR_PROGRAMS = ("/api/", "/events.jsonl", "/metrics", "/openapi.json", mcp.PATH)
 _HEADERS = {
     "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
@@ -41,6 +55,7 @@ def make_app(site: Site) -> FastAPI:
     app.state.site = site
     for router in ROUTERS:
         app.include_router(router)
+    app.add_route(mcp.PATH, mcp.McpEndpoint(), include_in_schema=False)  # type: ignore[arg-type]
     app.add_middleware(_EveryAnswer)
     for kind in HTTPException, RequestValidationError, Exception:
         app.add_exception_handler(kind, _refuse)
@@ -54,7 +69,9 @@ class _EveryAnswer:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         if scope.get("method") == "HEAD":  # the server keeps its own scope, and drops the body
@@ -67,12 +84,12 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, dict(error.headers or {})
     elif isinstance(error, RequestValidationError):
-        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-        status, message = 400, printable(f"Bad parameter {'; '.join(faults)}.", 500)
+        status, message = 400, bad_parameters(error.errors())
+    more = {"near": error.near} if isinstance(error, NoSuchServer) else {}
     if request.scope["path"].startswith(_FOR_PROGRAMS):
-        response: Response = JSONResponse({"detail": message}, status)
+        response: Response = JSONResponse({"detail": message, **more}, status)
     else:
-        title = HTTPStatus(status).phrase
-        response = page(request.app.state.site, "error.html", status, title=title, message=message)
+        said = {"title": HTTPStatus(status).phrase, "message": message, **more}
+        response = page(request.app.state.site, "error.html", status, **said)
     response.headers.update(headers | _HEADERS)
     return response

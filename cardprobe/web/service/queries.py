@@ -1,5 +1,6 @@
 """The query parameters that routes share, with their limits."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
@@ -9,8 +10,14 @@ from cardprobe.monitor.schedule import TIERS
 from cardprobe.protocol.states import State
 from cardprobe.store.monitor.directory import Status
 from cardprobe.store.monitor.directory_listings import SORTS, Filter
+from cardprobe.text import printable
 
 MAX_SEQ = 2**53 - 1
+
+
+def bad_parameters(faults: Iterable[Mapping[str, Any]]) -> str:
+    named = (f"{''.join(map(str, fault['loc'][-1:]))}: {fault['msg']}" for fault in faults)
+    return printable(f"Bad parameter {'; '.join(named)}.", 500)
 
 
 def _without_nul(value: Any) -> Any:
@@ -22,7 +29,7 @@ def _without_nul(value: Any) -> Any:
 Text = Annotated[str, Field(max_length=2000), BeforeValidator(_without_nul)]
 
 
-class _Query(BaseModel):
+class Lenient(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -32,7 +39,7 @@ class _Query(BaseModel):
         return {name: value for name, value in given.items() if value != ""}
 
 
-class _Strict(_Query):
+class _Strict(Lenient):
     """A misspelt filter must not give everything as if it had matched."""
 
     model_config = ConfigDict(extra="forbid")

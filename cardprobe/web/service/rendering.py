@@ -12,11 +12,12 @@ from cardprobe import __version__
 from cardprobe.analysis.phrases import met
 from cardprobe.web.pages import environment, policy_hash, stylesheet
 from cardprobe.web.service import words
+from cardprobe.web.service.census import words as census
 from cardprobe.web.service.diffs import diff_lines, visible
 from cardprobe.web.service.records import date_of
 from cardprobe.web.service.site import Site
 
-_STYLE = stylesheet("service.css")
+_STYLE = stylesheet("service.css", "census.css")
 POLICY = (
     f"default-src 'none'; style-src '{policy_hash(_STYLE)}'; img-src 'self' data:; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -47,6 +48,8 @@ def _environment() -> Environment:
         *(words.label, words.tone, words.status_name, words.status_tone, words.state_name),
         *(words.revision, words.headline, words.percent, words.milliseconds, words.moment),
         *(words.ago, words.gap, met, date_of, diff_lines, visible),
+        *(census.in_path, census.web_link, census.remote_revision),
+        *(census.unknown_because, census.as_said),
     )
     made.filters = made.filters | {function.__name__: function for function in wording}
     return made

@@ -9,6 +9,7 @@ from fastapi.responses import PlainTextResponse
 from cardprobe.politeness.notice import notice
 from cardprobe.urls import target_of
 from cardprobe.web.service import records
+from cardprobe.web.service.census import answers
 from cardprobe.web.service.rendering import page
 from cardprobe.web.service.site import ThisSite
 
@@ -22,18 +23,19 @@ def probe_notice(site: ThisSite) -> Response:
 
 
 @router.get("/dispute")
-def dispute(site: ThisSite, endpoint: str = "") -> Response:
+def dispute(site: ThisSite, endpoint: str = "", server: str = "") -> Response:
     url = None
+    name = answers.card(site, server)["name"] if server else None
     if endpoint:
         with site.reading() as ledger:
             url = records.row_of(ledger, endpoint)["url"]
     contact = site.config.contact
-    link = contact and _link(contact, url)
-    return page(site, "dispute.html", contact=contact, link=link, key=endpoint, url=url)
+    link = contact and _link(contact, name or url)
+    return page(site, "dispute.html", contact=contact, link=link, key=endpoint, url=url, name=name)
 
 
-def _link(contact: str, url: str | None) -> str | None:
+def _link(contact: str, about: str | None) -> str | None:
     if mail := _MAIL.fullmatch(contact):
-        subject = f"Dispute: {url}" if url else "Dispute"
+        subject = f"Dispute: {about}" if about else "Dispute"
         return f"mailto:{quote(mail[1], '@')}?subject={quote(subject, '')}"
     return contact if target_of(contact) else None

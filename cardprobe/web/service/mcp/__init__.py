@@ -1,0 +1,1 @@
+"""The service as an MCP server: its tools, its endpoint and its own card."""

@@ -1,0 +1,57 @@
+"""The census in the REST API."""
+
+import json
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query, Response
+
+from cardprobe.jsontext import Json
+from cardprobe.web.service.census import answers, models
+from cardprobe.web.service.census.questions import NAME, PolicyChoice, ServerSearch
+from cardprobe.web.service.routes import api
+from cardprobe.web.service.site import ThisSite
+
+router = APIRouter(prefix=api.router.prefix, responses=api.router.responses)
+Name = Annotated[str, Path(description="Exact. Its slash may be written as it is, or as %2F.")]
+_UNKNOWN: dict[int | str, Json] = {
+    404: {"model": models.UnknownServer, "description": "No server has this name"}
+}
+
+
+class _Verbatim(Response):
+    """As the commands print it. No response model sees it, and a lone surrogate is escaped."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, separators=(",", ":")).encode()
+
+
+@router.get("/search", response_model=models.Hits)
+def search_servers(site: ThisSite, asked: Annotated[ServerSearch, Query()]) -> Response:
+    """Official servers come first, and hits on the description alone last."""
+    return _Verbatim(answers.search(site, asked.q, asked.page, asked.per_page))
+
+
+@router.get(
+    f"/servers/{NAME}", response_model=models.Server | models.OptedOutServer, responses=_UNKNOWN
+)
+def get_server(site: ThisSite, name: Name) -> Response:
+    return _Verbatim(answers.card(site, name))
+
+
+@router.get(f"/preflight/{NAME}", response_model=models.Decision, responses=_UNKNOWN)
+def preflight(site: ThisSite, name: Name, asked: Annotated[PolicyChoice, Query()]) -> Response:
+    """From the ledger as it is. It refuses a server that opted out or is not in the registry."""
+    decision = answers.preflight(site, name, asked.policy)
+    return _Verbatim(decision, headers={"Cache-Control": "no-store"})
+
+
+@router.get("/policies", response_model=models.Policies)
+def list_policies() -> Response:
+    return _Verbatim(answers.policies())
+
+
+@router.get("/policies/{policy}", response_model=models.Policy)
+def get_policy(policy: str) -> Response:
+    return _Verbatim(answers.policy(policy))
