@@ -13,6 +13,8 @@ import pytest
 import pytest_twisted
 from twisted.internet.defer import Deferred
 
+from tests.forks import Fork
+
 ROOT = Path(__file__).parent.parent
 SHARED_CASES = ROOT.parent / "shared" / "cases"
 needs_shared = pytest.mark.skipif(not SHARED_CASES.is_dir(), reason="the shared cases are absent")
@@ -73,13 +75,21 @@ class Done:
         assert all(word in self.err for word in words), self.err
 
 
+def _changes_python(env):
+    names = (name for name in env if name.startswith(("PYTHON", "LC_", "LANG", "TZ", "TMP")))
+    return any(env[name] != os.environ.get(name) for name in names)
+
+
 class Running:
     def __init__(self, command, env, cwd, logs):
         self._out, self._err = logs.with_suffix(".out"), logs.with_suffix(".err")
         with self._out.open("w") as out, self._err.open("w") as err:
-            self.process = subprocess.Popen(
-                command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=out, stderr=err
-            )
+            if command[:2] == [sys.executable, "-m"] and not _changes_python(env):
+                self.process = Fork(command[2], command[3:], env, cwd, self._out, self._err)
+            else:
+                self.process = subprocess.Popen(
+                    command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+                )
 
     @property
     def err(self):
