@@ -28,10 +28,9 @@ from cardprobe.store.census.wanted import (
     fresh_span,
     harvested_remotes,
     not_probed_lately,
-    take_the_harvest,
     wanted_facts,
 )
-from cardprobe.store.ledger import Ledger, cannot_use, using_ledger
+from cardprobe.store.ledger import Ledger, cannot_use, lock_ledger, using_ledger
 from cardprobe.store.run import STORAGE_ERRORS
 from cardprobe.terminal import warn
 from cardprobe.text import printable
@@ -69,7 +68,7 @@ async def run_harvest(launcher: Launcher, config: Config, plan: Plan) -> Exit:
     )
     report = errand.report
     with closing(Ledger(config.db)) as ledger, ExitStack() as held:
-        held.callback(take_the_harvest(config.db).release)
+        held.callback(lock_ledger(config.db, "harvest").release)
         try:
             try:
                 await _run_stages(launcher, config, plan, errand, ledger.db)
@@ -112,7 +111,7 @@ async def sync_registry(launcher: Launcher, config: Config) -> str | None:
     if last and oldest <= last.began <= newest:
         return None
     try:
-        lock = take_the_harvest(config.db)
+        lock = lock_ledger(config.db, "harvest")
     except InputError as busy:
         return str(busy)
     try:

@@ -120,12 +120,16 @@ class Reply:
         value = self.headers.get("retry-after", "").strip()
         if value.isascii() and value.isdigit():
             return float(value[:12])
-        try:
-            moment = parsedate_to_datetime(value)
-            until = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (ValueError, OverflowError):
-            return None
-        return max(0.0, until - self.ended)
+        until = http_date(value)
+        return None if until is None else max(0.0, until - self.ended)
+
+
+def http_date(value: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(value)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 def reply_fields(reply: Reply) -> Json:

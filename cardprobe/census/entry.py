@@ -13,6 +13,7 @@ _GITHUB_REPOSITORY = re.compile(
     r"(?:(?:git\+)?(?:https?|ssh|git)://)?(?:git@|www\.)?github\.com[/:]"
     r"([a-z0-9][a-z0-9_-]{0,38})/(?!\.\.?(?:[/?#]|$))([a-z0-9_.-]{1,100}?)(?:\.git)?([/?#].*)?"
 )
+GITHUB_LOGIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,38}")
 _CLIMBS = re.compile(r"[/\\](?:\.|%2e){2}(?:[/\\?#]|$)")
 
 

@@ -74,6 +74,11 @@ def repository_subject(url: str) -> str:
     return github_repository(url) or (url if "//" in url else f"//{url}")
 
 
+def is_on_github(subject: str) -> bool:
+    """Of a repository's subject."""
+    return github_repository(f"github.com/{subject}") == subject
+
+
 def remote_subject(url: str) -> str:
     """The URL that the monitor knows it by, if it can be probed."""
     target = None if "{" in url else target_of(url)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cardprobe.census.entry import Status, github_repository
-from cardprobe.census.facts import CHECKED_REGISTRIES, Dossier, Fact, Kind, package_of
+from cardprobe.census.entry import Status
+from cardprobe.census.facts import CHECKED_REGISTRIES, Dossier, Fact, Kind, is_on_github, package_of
 from cardprobe.census.identity import Identity
 from cardprobe.jsontext import dig
 from cardprobe.text import count, epoch_of
@@ -93,7 +93,7 @@ def remote_state(fact: Fact) -> str:
 
 def can_be_checked(fact: Fact) -> bool:
     if fact.kind == Kind.REPOSITORY:
-        return github_repository(f"github.com/{fact.subject}") == fact.subject
+        return is_on_github(fact.subject)
     return fact.kind != Kind.PACKAGE or package_of(fact.subject).registry in CHECKED_REGISTRIES
 
 

@@ -17,7 +17,7 @@ def check(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """Say whether an agent can connect to a site's MCP server, and what to change."""
+    """Say if an agent can connect to a site, and what to fix."""
     from cardprobe.cards.check import kinds
     from cardprobe.cards.check.diagnosis import diagnose
     from cardprobe.cards.check.subject import read_subject

@@ -30,7 +30,7 @@ def correct(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """Publish a correction beside an observation, which stays as it was."""
+    """Publish a correction beside an observation."""
     from cardprobe.store.ledger import using_ledger
     from cardprobe.store.monitor.corrections import add_correction
 

@@ -29,7 +29,7 @@ def harvest(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """Fill the ledger from the MCP registry, GitHub, npm, PyPI, OSV and live probes. It resumes."""
+    """Fetch the MCP registry and facts about its servers. It resumes."""
     from cardprobe.harvest import STAGES, Plan, run_harvest
     from cardprobe.launch import Launcher, project_settings
 

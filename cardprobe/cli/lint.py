@@ -50,7 +50,7 @@ def lint(
     as_json: JsonFlag = False,
     settings: SettingsOption = None,
 ) -> None:
-    """Say what is wrong with a card file and how to fix it, with no network."""
+    """Say what is wrong with a card file, with no network."""
     from cardprobe.cards.lint import lint_card
     from cardprobe.cards.lint.kinds import KINDS
 

@@ -36,7 +36,7 @@ def preflight(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """May we use this server? Exits 0 for PASS, 1 for BLOCK and 3 for REVIEW."""
+    """Say whether a server may be used. Exits 0 for PASS, 1 for BLOCK and 3 for REVIEW."""
     from cardprobe.census.decision import NOT_SAFE, worst
 
     if [name, config, replay].count(None) != 2:

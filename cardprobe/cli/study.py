@@ -32,7 +32,7 @@ def study(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """Scan, seal, probe, retry, ask the Archive, read live, and report. It resumes."""
+    """Run a whole study, from a list to a report. It resumes."""
     from cardprobe.launch import Launcher, project_settings
     from cardprobe.study import Plan, run_study
 

@@ -40,7 +40,7 @@ def watch(
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
-    """Probe endpoints until stopped, keep their history, and report what changes."""
+    """Probe endpoints until stopped, and report what changes."""
     given = given_settings(settings, db) | ({"CARDPROBE_WEBHOOK_URL": webhook} if webhook else {})
     config = configure(given)
     if once + add + drop > 1:

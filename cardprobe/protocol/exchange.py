@@ -3,7 +3,6 @@
 import re
 from collections.abc import Generator
 from dataclasses import dataclass, replace
-from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from cardprobe.jsontext import Json, dig
 from cardprobe.protocol.answers import answer_among, loose_json
 from cardprobe.protocol.events import Event, EventStream
-from cardprobe.text import timestamp
+from cardprobe.text import epoch_of, timestamp
 from cardprobe.wire import Ask, Reply, reply_fields, reply_of
 
 # A page is never MCP, and its first part is enough to say what it is.
@@ -90,7 +89,7 @@ class Exchange:
 
     @classmethod
     def from_line(cls, line: Json) -> "Exchange":
-        reply = replace(reply_of(line), at=datetime.fromisoformat(line["at"]).timestamp())
+        reply = replace(reply_of(line), at=epoch_of(line["at"]))
         request = line["method"], line["url"], line["sent_headers"], line["sent"]
         return cls(Step(line["step"]), *request, reply)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self, cast
 
@@ -39,6 +38,7 @@ class NetworkSpider(Spider):
 
     config: Config
     network: Network
+    storage_error: Exception | None = None
     exit_code = Exit.COULD_NOT_TELL
     """Until a closing extension has written the results."""
     quiet = False
@@ -70,14 +70,28 @@ class NetworkSpider(Spider):
         raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
-        with suppress(Halted):
-            async for step in self.work():
+        try:
+            async for step in self.steps():
                 if isinstance(step, AskRequest):
                     # Scrapy takes one request in a turn of the loop. In batches, the processor's
                     # caches stay warm, and the same work takes a third less time.
                     self.crawler.engine.crawl(step)
                 else:
                     yield step
+        except Halted:
+            pass
+        except STORAGE_ERRORS as error:
+            self.halt_on_storage(error)
+
+    def steps(self) -> AsyncIterator[Any]:
+        return self.work()
+
+    def cannot_store(self, error: Exception) -> str:
+        return f"an error inside cardprobe: {error!r}"
+
+    def halt_on_storage(self, error: Exception) -> None:
+        self.storage_error = error
+        self.network.flow.halt(self.cannot_store(error))
 
     def request(
         self, ask: Ask, callback: Callable[..., Any], visit: Visit | None = None, **arguments: Any
@@ -106,7 +120,6 @@ class RunSpider(NetworkSpider):
     recorder: Recorder
     recorded = 0
     """Outcomes kept in this sitting."""
-    storage_error: Exception | None = None
     _delegate: Delegate | None = None
 
     def take_arguments(self, arguments: dict[str, Any]) -> None:
@@ -132,16 +145,12 @@ class RunSpider(NetworkSpider):
         """Read the inputs and open `self.run` and `self.recorder`."""
         raise NotImplementedError
 
-    async def start(self) -> AsyncIterator[Any]:
-        try:
-            if self._delegate:
-                with suppress(Halted):
-                    await self._delegate(self)
-            else:
-                async for step in super().start():
-                    yield step
-        except STORAGE_ERRORS as error:
-            self.halt_on_storage(error)
+    async def steps(self) -> AsyncIterator[Any]:
+        if self._delegate:
+            await self._delegate(self)
+        else:
+            async for step in self.work():
+                yield step
 
     def keep(self, outcome: Json) -> Json | None:
         try:
@@ -161,9 +170,8 @@ class RunSpider(NetworkSpider):
         if self.settings.getdict("FEEDS"):
             yield from map(EarlierLine, lines)
 
-    def halt_on_storage(self, error: Exception) -> None:
-        self.storage_error = error
-        self.network.flow.halt(self.run.cannot_write(error))
+    def cannot_store(self, error: Exception) -> str:
+        return self.run.cannot_write(error)
 
 
 def spider_of(crawler: Crawler) -> RunSpider:

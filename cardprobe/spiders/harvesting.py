@@ -22,7 +22,7 @@ from cardprobe.net.visit import Visit
 from cardprobe.spiders.ledger import LedgerSpider
 from cardprobe.store.census.candidates import Candidate
 from cardprobe.store.census.lists import CitingList
-from cardprobe.store.census.wanted import Names, take_the_harvest
+from cardprobe.store.census.wanted import Names
 from cardprobe.terminal import fail, say
 from cardprobe.text import printable
 from cardprobe.wire import Ask, Reply
@@ -65,8 +65,7 @@ class HarvestSpider(LedgerSpider):
         self.report, self.quiet = self.errand.report, self.errand.names is not None
         self.open_ledger()
         if self._alone:
-            lock = take_the_harvest(self.ledger_path)
-            self.crawler.signals.connect(lambda: lock.release(), signals.engine_stopped, weak=False)
+            self.hold_lock("harvest")
 
     async def start(self) -> AsyncIterator[Any]:
         try:

@@ -1,6 +1,5 @@
 """A spider that keeps its work in the ledger, and has no run folder."""
 
-from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,7 +10,7 @@ from cardprobe.feeds import prepare_feeds
 from cardprobe.jsontext import Json
 from cardprobe.net.flow import BY_THE_OPERATOR, STOPPED
 from cardprobe.spiders.base import NetworkSpider
-from cardprobe.store.ledger import Ledger, cannot_use
+from cardprobe.store.ledger import Ledger, cannot_use, lock_ledger
 from cardprobe.store.run import STORAGE_ERRORS
 from cardprobe.terminal import fail
 
@@ -33,7 +32,7 @@ class LedgerSpider(NetworkSpider):
         try:
             self.prepare(**arguments)
         except STORAGE_ERRORS as error:
-            raise InputError(cannot_use(self.ledger_path, error)) from None
+            raise InputError(self.cannot_store(error)) from None
 
     @property
     def ledger_path(self) -> Path:
@@ -52,12 +51,9 @@ class LedgerSpider(NetworkSpider):
         self.ledger = Ledger(self.ledger_path)
         self.crawler.signals.connect(self.ledger.close, signals.engine_stopped)
 
-    async def start(self) -> AsyncIterator[Any]:
-        try:
-            async for step in super().start():
-                yield step
-        except STORAGE_ERRORS as error:
-            self.halt_on_storage(error)
+    def hold_lock(self, command: str, hint: str = "") -> None:
+        lock = lock_ledger(self.ledger_path, command, hint)
+        self.crawler.signals.connect(lambda: lock.release(), signals.engine_stopped, weak=False)
 
     def keep(self, outcome: Json) -> Json | None:
         try:
@@ -66,8 +62,8 @@ class LedgerSpider(NetworkSpider):
             self.halt_on_storage(error)
             return None
 
-    def halt_on_storage(self, error: Exception) -> None:
-        self.network.flow.halt(cannot_use(self.ledger_path, error))
+    def cannot_store(self, error: Exception) -> str:
+        return cannot_use(self.ledger_path, error)
 
     def ended_early(self, reason: str) -> str | None:
         """Why the crawl did not run to its end, if it did not. A failure is also printed."""

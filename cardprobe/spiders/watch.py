@@ -4,8 +4,6 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any
 
-from scrapy import signals
-
 from cardprobe.config import values
 from cardprobe.config.load import parse_value
 from cardprobe.errors import InputError
@@ -14,7 +12,6 @@ from cardprobe.net.uplink import WITNESSES_OF_A_MONITOR
 from cardprobe.spiders.probing import ProbingSpider
 from cardprobe.store.monitor.sources import read_endpoints, read_harvested
 from cardprobe.store.monitor.vantages import check_name
-from cardprobe.store.monitor.watchlist import take_the_watch
 from cardprobe.terminal import say, warn
 from cardprobe.text import count, user_path
 from cardprobe.urls import in_turn
@@ -55,8 +52,7 @@ class WatchSpider(ProbingSpider):
         if not (endpoints or self.ledger_path.exists()):
             raise nothing
         self.open_ledger()
-        lock = take_the_watch(self.ledger_path)
-        self.crawler.signals.connect(lambda: lock.release(), signals.engine_stopped, weak=False)
+        self.hold_lock("watch", "; `watch FILE --add` gives it more endpoints")
         self.set_up(vantage)
         added = self.watchlist.add(endpoints, tier)
         if not (watched := self.watchlist.count()):

@@ -7,10 +7,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import BaseFileLock
+
 from cardprobe.errors import InputError
 from cardprobe.politeness.optout import Source
 from cardprobe.store.census import tables as census
 from cardprobe.store.database import Schema, open_database, open_read_only, transaction
+from cardprobe.store.locks import take_lock
 from cardprobe.store.monitor import tables as monitor
 from cardprobe.store.monitor.forgetting import forget_covered
 from cardprobe.text import timestamp
@@ -79,6 +82,15 @@ def using_ledger(path: Path | None, *, must_exist: bool = False) -> Iterator[Led
         with closing(Ledger(path)) as ledger:
             yield ledger
     except sqlite3.Error as error:
+        raise InputError(cannot_use(path, error)) from None
+
+
+def lock_ledger(path: Path, command: str, hint: str = "") -> BaseFileLock:
+    """Two of one command on one ledger would send everything twice."""
+    busy = f"another `{command}` is running on {path}{hint}"
+    try:
+        return take_lock(Path(f"{path.resolve()}.{command}.lock"), busy)
+    except OSError as error:
         raise InputError(cannot_use(path, error)) from None
 
 

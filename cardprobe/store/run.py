@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from cardprobe.errors import InputError
 from cardprobe.store.journal import JOURNAL_FILE, Journal
+from cardprobe.store.locks import take_lock
 
 FORMAT = 1
 
@@ -45,11 +44,8 @@ class Run:
         with self.writing():
             _refuse_orphaned_results(path)
             path.mkdir(parents=True, exist_ok=True)
-            self._lock = FileLock(path / f".{writer}.lock")
-            try:
-                self._lock.acquire(blocking=False)
-            except Timeout:
-                raise InputError(f"another `{writer}` is running in {path}") from None
+            busy = f"another `{writer}` is running in {path}"
+            self._lock = take_lock(path / f".{writer}.lock", busy)
             self.journal = Journal(path)
 
     @staticmethod

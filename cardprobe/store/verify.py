@@ -5,7 +5,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from cardprobe.analysis import live
@@ -21,6 +20,7 @@ from cardprobe.rule.tally import Conduct, Frame, standing_answers, tally
 from cardprobe.store.frames import SAMPLE_A, SAMPLE_B, read_card_file
 from cardprobe.store.journal import JOURNAL_FILE
 from cardprobe.store.run import CAPTURES, ENDPOINTS, FORMAT, REPLIES, SEAL, VERDICT
+from cardprobe.text import epoch_of
 from cardprobe.wire import reply_of
 
 _CLOCK_GRAIN = 0.002
@@ -115,7 +115,7 @@ def _checked_replies(path: Path, cards: Frame, parameters: Json) -> Iterator[Jso
     earlier: dict[str, tuple[bool, float]] = {}
     for where, line in _lines(path):
         try:
-            url, at = line["url"], datetime.fromisoformat(line["at"]).timestamp()
+            url, at = line["url"], epoch_of(line["at"])
             where += f" ({url})"
             if url not in domains:
                 raise Difference(f"{where}: no sealed card names this URL")

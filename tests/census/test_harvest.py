@@ -133,7 +133,7 @@ def test_it_resumes_after_kill_9(cli, bed):
     bed.registry.play_next({"status": None, "hold": True}, after=2)
     running = cli.start("harvest")
     wait_until(lambda: len(bed.seen("registry.test")) == 3)
-    cli.run("crawl", "facts").refused("another harvest")
+    cli.run("crawl", "facts").refused("another `harvest`")
     running.kill()
     assert len(entries(cli)) == 200
 

@@ -1,8 +1,8 @@
 """GitHub's REST API: a repository, and an organisation's verified domain."""
 
-import re
 from contextlib import suppress
 
+from cardprobe.census.entry import GITHUB_LOGIN
 from cardprobe.census.sources.asking import (
     MIB,
     Lookup,
@@ -19,7 +19,6 @@ from cardprobe.jsontext import Json, dig
 from cardprobe.urls import BadUrl, normalise_domain, parse_url
 from cardprobe.wire import Reply
 
-_LOGIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,38}")
 _API_ROOTS = ("/", "/api/v3")
 
 
@@ -50,7 +49,7 @@ def repository(base: str, token: str | None, full_name: str) -> Lookup[Json]:
 
 
 def owner(base: str, token: str | None, login: str) -> Lookup[Json]:
-    if not _LOGIN.fullmatch(login):
+    if not GITHUB_LOGIN.fullmatch(login):
         raise Unknown("no account can have this name", lasting=True)
     reply = yield from _get(base, token, f"orgs/{login}")
     if reply.status == 404 and _own_error(base, reply):

@@ -1,9 +1,6 @@
 """Reads rate limits."""
 
-from datetime import UTC
-from email.utils import parsedate_to_datetime
-
-from cardprobe.wire import Reply
+from cardprobe.wire import Reply, http_date
 
 
 def is_rate_limit(reply: Reply) -> bool:
@@ -24,8 +21,4 @@ def pause_asked(reply: Reply) -> float | None:
 
 
 def their_clock(reply: Reply) -> float | None:
-    try:
-        moment = parsedate_to_datetime(reply.headers.get("date", ""))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    return http_date(reply.headers.get("date", ""))

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cardprobe.census.entry import github_repository
-from cardprobe.census.facts import Kind, Need, package_of
+from cardprobe.census.facts import Kind, Need, is_on_github, package_of
 from cardprobe.census.sources import github, npm, osv, pypi
 from cardprobe.census.sources.asking import Lookup
 from cardprobe.census.sources.index import Found, Index
@@ -26,8 +25,7 @@ class Question:
 def service_for(need: Need) -> str | None:
     kind, subject = need
     if kind == Kind.REPOSITORY:
-        # The subject of any other repository is its URL as written.
-        return GITHUB if github_repository(f"github.com/{subject}") == subject else None
+        return GITHUB if is_on_github(subject) else None
     if kind == Kind.PACKAGE:
         return {"npm": NPM, "pypi": PYPI}.get(package_of(subject).registry)
     return {Kind.OWNER: GITHUB, Kind.ADVISORIES: OSV}.get(kind)

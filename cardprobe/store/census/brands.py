@@ -1,6 +1,5 @@
 """The protected brands: the built-in file, and the operator's additions to it."""
 
-import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cardprobe.census.brands import Brand, Brands
+from cardprobe.census.entry import GITHUB_LOGIN
 from cardprobe.census.names import words
 from cardprobe.errors import InputError, did_you_mean
 from cardprobe.store.documents import read_document
@@ -16,7 +16,6 @@ from cardprobe.urls import BadUrl, normalise_domain, site_of
 
 _LISTS = ("aliases", "domains", "github")
 _KEYS = (*_LISTS, "common_word")
-_LOGIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,38}")
 
 
 @cache
@@ -69,6 +68,6 @@ def _domain(typed: str) -> str:
 
 
 def _login(typed: str) -> str:
-    if not _LOGIN.fullmatch(login := typed.strip().lower().removeprefix("@")):
+    if not GITHUB_LOGIN.fullmatch(login := typed.strip().lower().removeprefix("@")):
         raise InputError(f"{typed!r} is not the name of a GitHub owner")
     return login

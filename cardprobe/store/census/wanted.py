@@ -1,15 +1,11 @@
-"""What a harvest still has to get, and the lock that keeps it to one at a time."""
+"""What a harvest still has to get."""
 
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
 
 from cardprobe.census.facts import Kind, Need
 from cardprobe.census.sources.asking import NOT_ASKED
-from cardprobe.errors import InputError
 from cardprobe.monitor.observation import public_id
 from cardprobe.store.monitor.watchlist import probeable
 from cardprobe.text import timestamp
@@ -22,17 +18,6 @@ _CLOCK_SLACK = 300
 
 Names = Sequence[str] | None
 """None means every server."""
-
-
-def take_the_harvest(ledger: Path) -> BaseFileLock:
-    lock = FileLock(f"{ledger.resolve()}.harvest.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another harvest is running on {ledger}") from None
-    except OSError as error:
-        raise InputError(f"can't lock the ledger {ledger}: {error.strerror}") from None
-    return lock
 
 
 def fresh_span(now: float) -> tuple[str, str]:

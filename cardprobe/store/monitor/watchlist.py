@@ -3,11 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
-
-from cardprobe.errors import InputError
 from cardprobe.monitor import schedule
 from cardprobe.monitor.observation import public_id
 from cardprobe.monitor.probe import Job, Shortcut
@@ -38,18 +34,6 @@ def enter(db: sqlite3.Connection, target: Target, domains: Iterable[str] = ()) -
         if (merged := json.dumps(sorted({*json.loads(row[1]), *domains}))) != row[1]:
             db.execute("UPDATE endpoints SET domains = ? WHERE id = ?", (merged, row[0]))
     return int(row[0])
-
-
-def take_the_watch(ledger: Path) -> BaseFileLock:
-    """Two watchers of one ledger would send everything twice."""
-    lock = FileLock(f"{ledger.resolve()}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(
-            f"another `watch` is running on {ledger}; `watch FILE --add` gives it more endpoints"
-        ) from None
-    return lock
 
 
 class Watchlist:
