@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench bench-scale bench-load bench-watch bench-pages install demo test test-install test-browser interop lint format
+.PHONY: bench bench-scale bench-load bench-watch bench-pages bench-search install demo test test-install test-browser interop lint format
 
 install: $(READY)
 
@@ -23,7 +23,7 @@ test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py
 
 test-browser: $(READY)
-	$(BIN)/python -m pytest -q tests/browser/report_page.py tests/browser/directory_pages.py
+	$(BIN)/python -m pytest -q tests/browser/report_page.py tests/browser/directory_pages.py tests/browser/census_pages.py
 
 interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed .interop/node/.installed
 	cp tests/interop/node/*.js .interop/node/
@@ -51,6 +51,9 @@ bench-watch: $(READY)
 
 bench-pages: $(READY)
 	$(BIN)/python tests/bench/pages.py $(ARGS)
+
+bench-search: $(READY)
+	$(BIN)/python tests/bench/census.py $(ARGS)
 
 bench-load: $(READY)
 	$(BIN)/python tests/bench/load.py $(ARGS)

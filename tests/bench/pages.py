@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pages_ledger import DAYS, build
@@ -63,35 +63,42 @@ def paths(db):
     yield from ("/metrics?endpoints=0", NOT_A_PAGE)
 
 
-def fetch(port, path):
+def fetch(port, path, status=200):
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
         began = time.perf_counter()
         connection.request("GET", path)
         reply = connection.getresponse()
         size = len(reply.read())
-        assert reply.status == 200, (path, reply.status)
+        assert reply.status == status, (path, reply.status)
         return (time.perf_counter() - began) * 1000, size
+
+
+@contextmanager
+def serving(ledger):
+    """Gives the process and its port."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("CARDPROBE_")}
+    command = [sys.executable, "-m", "cardprobe", "serve", "--port", "0", "--db", ledger]
+    env["CARDPROBE_CONTACT"] = "bench@bench.test"
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            said = (re.search(r"http://127.0.0.1:(\d+)", line) for line in server.stderr)
+            yield server, int(next(filter(None, said))[1])
+        finally:
+            server.terminate()
 
 
 def time_pages(ledger, wanted, repeats):
     """Gives the paths that miss the goal."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("CARDPROBE_")}
-    command = [sys.executable, "-m", "cardprobe", "serve", "--port", "0", "--db", ledger]
-    env["CARDPROBE_CONTACT"], slow = "bench@bench.test", []
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            said = (re.search(r"http://127.0.0.1:(\d+)", line) for line in server.stderr)
-            port = int(next(filter(None, said))[1])
-            print("| Path | First, ms | Median | Slowest | kB |\n|---|--:|--:|--:|--:|")
-            for path in wanted:
-                first, size = fetch(port, path)
-                times = [fetch(port, path)[0] for _ in range(repeats)]
-                figures = first, statistics.median(times), max(times), size / 1000
-                print(f"| `{path}` | " + " | ".join(f"{each:,.0f}" for each in figures) + " |")
-                if statistics.median(times) > GOAL_MS and path != NOT_A_PAGE:
-                    slow.append(path)
-        finally:
-            server.terminate()
+    slow = []
+    with serving(ledger) as (_, port):
+        print("| Path | First, ms | Median | Slowest | kB |\n|---|--:|--:|--:|--:|")
+        for path in wanted:
+            first, size = fetch(port, path)
+            times = [fetch(port, path)[0] for _ in range(repeats)]
+            figures = first, statistics.median(times), max(times), size / 1000
+            print(f"| `{path}` | " + " | ".join(f"{each:,.0f}" for each in figures) + " |")
+            if statistics.median(times) > GOAL_MS and path != NOT_A_PAGE:
+                slow.append(path)
     return slow
 
 

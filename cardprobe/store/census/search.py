@@ -33,15 +33,18 @@ def search(dossiers: Dossiers, text: str, limit: int, offset: int = 0) -> Found:
     official = _official(dossiers, query)
     picked = [(Tier.OFFICIAL, server) for server in official[offset : offset + limit]]
     total = len(official)
-    for tier, match in _tiers(query.words):
-        given = {"match": match, "official": json.dumps(official), "product": query.product}
-        (size,) = db.execute(f"SELECT count(*) FROM words WHERE {_MATCHED}", given).fetchone()
+    given = {"official": json.dumps(official), "product": query.product}
+    for tier, so_far, match in _tiers(query.words):
+        counted = db.execute(
+            f"SELECT count(*) FROM words WHERE {_MATCHED}", given | {"match": so_far}
+        )
+        size = len(official) + counted.fetchone()[0] - total
         page = {"skip": max(0, offset - total), "take": limit - len(picked)}
         if page["take"] and page["skip"] < size:
             rows = db.execute(
                 "SELECT server FROM words CROSS JOIN ranks ON server = words.rowid"
                 f" WHERE {_MATCHED} {_ORDER} LIMIT :take OFFSET :skip",
-                given | page,
+                given | page | {"match": match},
             )
             picked += [(tier, server) for (server,) in rows]
         total += size
@@ -66,12 +69,12 @@ def _official(dossiers: Dossiers, query: Query) -> list[int]:
     return [server for (server,) in dossiers.db.execute(f"{sql} {_ORDER}", given)]
 
 
-def _tiers(words: Sequence[str]) -> Iterator[tuple[Tier, str]]:
-    """Each takes those that need its column to match every word."""
+def _tiers(words: Sequence[str]) -> Iterator[tuple[Tier, str, str]]:
+    """What matches it or a better one, which is quicker to count; and what needs its column."""
     before = ""
     for tier, columns in _COLUMNS.items():
         match = f"({{{columns}}} : {_all_of(words)})"
-        yield tier, match + before
+        yield tier, match, match + before
         before = f" NOT {match}"
 
 

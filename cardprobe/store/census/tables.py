@@ -52,7 +52,9 @@ CREATE TABLE ranks (            -- with words, the search index: made from the t
 );
 CREATE INDEX ranks_root ON ranks (root);
 CREATE INDEX ranks_holder ON ranks (holder);
-CREATE VIRTUAL TABLE words USING fts5 (name, title, domain, description, detail = column);
+CREATE VIRTUAL TABLE words USING fts5 (
+    name, title, domain, description, detail = column, prefix = '3 4'
+);
 CREATE TRIGGER remotes_move_ranks AFTER UPDATE OF up, alive ON endpoints
     WHEN old.up IS NOT new.up OR old.alive IS NOT new.alive
     BEGIN UPDATE servers SET unranked = 1 WHERE id IN
