@@ -16,3 +16,15 @@ def browser():
     assert chromium, "these tests need chromium on PATH"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser, address):
+    """Any test fails if the page logs an error, as it does when its policy blocks something."""
+    with browser.new_page(base_url=address) as opened:
+        errors = []
+        opened.on("console", lambda message: errors.append(message.text))
+        opened.on("request", lambda r: r.url.startswith(address) or errors.append(r.url))
+        opened.goto("/")
+        yield opened
+    assert errors == []

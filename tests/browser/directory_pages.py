@@ -56,18 +56,6 @@ def address(tmp_path_factory):
         yield client.address
 
 
-@pytest.fixture
-def page(browser, address):
-    """Any test fails if the page logs an error, as it does when its policy blocks something."""
-    with browser.new_page(base_url=address) as opened:
-        errors = []
-        opened.on("console", lambda message: errors.append(message.text))
-        opened.on("request", lambda r: r.url.startswith(address) or errors.append(r.url))
-        opened.goto("/")
-        yield opened
-    assert errors == []
-
-
 def names(page):
     return page.locator("#endpoints .name a")
 
