@@ -25,9 +25,7 @@ def name_of(site: Site) -> str:
 
 
 def server_card(site: Site, address: str) -> Json:
-    from mcp.types.version import KNOWN_PROTOCOL_VERSIONS  # slow to import
-
-    url, revisions = address + endpoint.PATH, list(KNOWN_PROTOCOL_VERSIONS)
+    url, revisions = address + endpoint.PATH, endpoint.load_sdk().REVISIONS
     return {
         "$schema": SCHEMA_URL,
         "name": name_of(site),

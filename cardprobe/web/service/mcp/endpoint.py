@@ -1,6 +1,7 @@
 """`/mcp`. The SDK takes longer to import than all the rest, so the first request does that."""
 
 from importlib import import_module
+from types import ModuleType
 
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
@@ -8,7 +9,12 @@ from starlette.types import Receive, Scope, Send
 PATH = "/mcp"
 
 
+def load_sdk() -> ModuleType:
+    """The only way in: two threads that enter the SDK by different modules can deadlock."""
+    return import_module(f"{__package__}.sdk")
+
+
 class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        sdk = await run_in_threadpool(import_module, f"{__package__}.sdk")
+        sdk = await run_in_threadpool(load_sdk)
         await sdk.serve(scope["app"].state.site, scope, receive, send)

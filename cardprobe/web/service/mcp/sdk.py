@@ -9,6 +9,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types.version import KNOWN_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
@@ -23,8 +24,9 @@ from cardprobe.web.service.mcp.tools import STRANGERS, TOOLS, Tool
 from cardprobe.web.service.queries import bad_parameters
 from cardprobe.web.service.site import Site
 
-MAX_RESULT_BYTES = 256 * 1024
+REVISIONS = list(KNOWN_PROTOCOL_VERSIONS)
 
+_MAX_RESULT_BYTES = 256 * 1024
 _MAX_REQUEST_BYTES = 64 * 1024
 _READS = types.ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -95,7 +97,7 @@ def _result(site: Site, tool: Tool, arguments: Json) -> types.CallToolResult:
     except HTTPException as error:
         return _refusal(error.detail)
     # A card that is cut short would mislead, and a decision could not be replayed.
-    if len(text := json.dumps(answer, separators=(",", ":"))) > MAX_RESULT_BYTES:
+    if len(text := json.dumps(answer, separators=(",", ":"))) > _MAX_RESULT_BYTES:
         return _refusal("The result is too large. Ask for fewer hits, or use the REST API.")
     sendable = representable(answer)  # the SDK can't write a lone surrogate
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=sendable)
