@@ -12,7 +12,7 @@ from cardprobe.cli.options import JsonFlag, SettingsOption, given_settings
 from cardprobe.cli.serve import DEFAULT_PORT, LOOPBACK, require_extra
 from cardprobe.config import Config, load_config
 from cardprobe.errors import Exit, InputError
-from cardprobe.terminal import say
+from cardprobe.terminal import say, warn
 
 _SHORTENED = {
     "CARDPROBE_RETRY_SECONDS": "2",
@@ -28,7 +28,7 @@ def demo(
         typer.Option(metavar="DIR", help="The run folder. Default: a new one under output/."),
     ] = None,
     serve: Annotated[
-        bool, typer.Option("--serve", help="Watch the hosts instead, and serve their directory.")
+        bool, typer.Option("--serve", help="Serve their directory and census instead.")
     ] = False,
     port: Annotated[
         int | None,
@@ -78,22 +78,24 @@ def _directory(given: dict[str, str], port: int) -> Exit:
         server.listen(LOOPBACK, port) as listener,
         tempfile.TemporaryDirectory(prefix="cardprobe-") as scratch,
     ):
-        ledger = Path(scratch, "ledger.sqlite")
-        site = Site(_confined(given, ledger), simulated=True)
-        if (code := _watch(given, ledger)) is None:
-            server.run(site, listener)
+        ledger, brands = Path(scratch, "ledger.sqlite"), Path(scratch, "simulated-brands.toml")
+        given["CARDPROBE_BRANDS_FILE"] = str(brands)
+        if (code := _fill(given, ledger, brands)) is None:
+            server.run(Site(_confined(given, ledger), simulated=True), listener)
     return code or Exit.DONE
 
 
-def _watch(given: dict[str, str], db: Path) -> Exit | None:
-    """Fills the ledger. Gives an exit code only if it was stopped first."""
+def _fill(given: dict[str, str], db: Path, brands: Path) -> Exit | None:
+    """Watches, then harvests. Gives an exit code only if it was stopped first."""
+    from cardprobe.harvest import Plan, run_harvest
     from cardprobe.launch import Launcher, project_settings
     from cardprobe.store.ledger import using_ledger
     from cardprobe.store.monitor.corrections import add_correction
-    from cardprobe.testbed import watched
+    from cardprobe.testbed import listed, watched
     from cardprobe.testbed.bed import Testbed
 
     launcher = Launcher(project_settings(given, in_study=True))
+    brands.write_text(listed.BRANDS)
     urls = db.with_name("simulated-endpoints.txt")
     urls.write_text("".join(f"{case['url']}\n" for case in watched.hosts(0)))
 
@@ -111,6 +113,10 @@ def _watch(given: dict[str, str], db: Path) -> Exit | None:
                     with using_ledger(db) as ledger:
                         note = watched.CORRECTION
                         add_correction(ledger.db, watched.DISPUTED, note, now=time.time())
+            plan = Plan(cite=[str(listed.publish(bed, db.parent))])
+            if await run_harvest(launcher, config, plan) and not launcher.interrupted:
+                warn("the harvest was cut short, so some servers or facts are lacking")
+        say(f"The census is made up too. Under Servers, search for {listed.BRAND}.")
         return Exit.DONE
 
     with redirect_stdout(io.StringIO()):  # each round's table would bury the address
@@ -120,7 +126,8 @@ def _watch(given: dict[str, str], db: Path) -> Exit | None:
 
 def _confined(given: dict[str, str], db: Path | None) -> Config:
     """The operator's environment is left out, so that nothing can lead off this machine."""
-    return replace(load_config(given | {"CARDPROBE_PROXY": ""}, environ={}), db=db)
+    unset = {"CARDPROBE_PROXY": "", "CARDPROBE_GITHUB_TOKEN": ""}
+    return replace(load_config(given | unset, environ={}), db=db)
 
 
 def _new_folder() -> Path:

@@ -37,6 +37,18 @@ def test_serves_a_directory_of_changes_that_were_really_seen_and_cleans_up(cli):
         (correction,) = web.api(f"endpoints/{id_of('tickets')}/corrections")["items"]
         assert correction["observation"]["state"] == "down"
         assert "simulated" in web.ok("/").text
+        hits = web.api("search", q="quillpay")["items"]
+        decided = [web.api(f"preflight/{hit['name']}") for hit in hits]
+        assert (hits[0]["official"], hits[-1]["match_tier"]) == (True, "description_only")
+        assert (hits[0]["remotes"][0]["endpoint"], decided[0]["decision"]) == (
+            id_of("payments"),
+            "PASS",
+        )
+        found = {rule["finding"] for line in decided for rule in line["rules"]}
+        assert found >= {"brand_impersonation", "repository_gone", "advisory"}
+        assert "fact_unknown" not in found
+        asked = re.findall(r'"source":"https://([^/]+)', web.ok("/api/v1/search?q=quillpay").text)
+        assert set(asked) == {f"{api}.test" for api in ("registry", "github", "npm", "pypi", "osv")}
     demo.process.send_signal(signal.SIGINT)
     demo.finish().expect(0)
     assert list(scratch.iterdir()) == []
