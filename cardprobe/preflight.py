@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from cardprobe.census.clients import Configured
-from cardprobe.census.decision import decide, undecided
+from cardprobe.census.decision import PASS, decide, undecided
+from cardprobe.census.facts import Dossier
 from cardprobe.census.policies import Policy
 from cardprobe.config import Config
 from cardprobe.errors import InputError
@@ -51,6 +52,9 @@ class Preflight:
             for server, names in zip(servers, matches, strict=True):
                 if len(names) == 1:
                     line = self._decide(dossiers, names[0], fetched)
+                    if failure and line["decision"] == PASS:  # another entry may claim it too
+                        line = self._undecided(names[0], _why_unmatched(server, [], failure))
+                    _warn_of_a_pin(server, dossiers.named(names[0]))
                 else:
                     line = self._undecided(None, _why_unmatched(server, names, failure))
                 by = line["name"] and ("url" if server.remote else "package")
@@ -76,13 +80,18 @@ class Preflight:
     def _decide(self, dossiers: Dossiers, name: str, fetched: Fetched) -> Json:
         dossier = dossiers.named(name)
         if dossier is None:
-            return self._undecided(name, f"the registry could not be asked: {fetched.failure}")
-        if name in fetched.missing and dossier.entry.status != "deleted":
-            return self._undecided(name, "the ledger has it, but the registry no longer does")
+            return self._undecided(name, f"its entry could not be had: {fetched.failure}")
         return decide(dossier, self._policy, time.time(), str(uuid.uuid4()))
 
     def _undecided(self, name: str | None, why: str) -> Json:
         return undecided(name, why, self._policy, time.time(), str(uuid.uuid4()))
+
+
+def _warn_of_a_pin(server: Configured, dossier: Dossier | None) -> None:
+    if (package := server.package) and package.version not in (None, "latest") and dossier:
+        judged = {each.version for each in dossier.entry.packages if each.key == package.key}
+        if package.version not in judged:
+            warn(f"{server.key} pins another version than the entry's, which is the one judged")
 
 
 def _why_unmatched(server: Configured, names: list[str], failure: str | None) -> str:

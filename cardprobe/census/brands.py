@@ -11,11 +11,11 @@ from cardprobe.digest import canonical_digest
 from cardprobe.jsontext import Json
 from cardprobe.urls import site_of
 
-CLAIMS = ("official", "verified", "real")
+CLAIMS = ("official", "verified")
 FILLERS = (
     *CLAIMS,
     *("mcp", "server", "servers", "tools", "api", "sdk", "app", "ai", "dev", "labs", "team"),
-    *("support", "hq", "inc", "corp", "com", "io", "the", "get"),
+    *("support", "hq", "inc", "corp", "com", "io", "the", "get", "real"),
 )
 _LOOK_ALIKE_LETTERS = str.maketrans("01i35", "olles")
 _SHORTEST_TO_DISGUISE = 5
@@ -47,6 +47,11 @@ class Brand:
     def holders(self) -> frozenset[str]:
         return frozenset((*self.domains, *(f"github:{owner}" for owner in self.github)))
 
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """What a namespace could imitate: its names, and those of its accounts."""
+        return self.keys | {"".join(words(owner)) for owner in self.github}
+
     def to_json(self) -> Json:
         lists = {name: list(getattr(self, name)) for name in ("aliases", "domains", "github")}
         return asdict(self) | lists
@@ -54,12 +59,12 @@ class Brand:
     def likeness(self, label: str) -> Likeness | None:
         """By whole words, never by substring."""
         parts = words(label)
-        if "".join(parts) in self.keys:
+        if "".join(parts) in self.labels:
             return Likeness.SAME_NAME
         for core, padding in _unpadded(parts):
-            if core in self.keys:
+            if core in self.labels:
                 return Likeness.DECEPTIVE if padding & set(CLAIMS) else Likeness.PADDED
-            if len(core) >= _SHORTEST_TO_DISGUISE and fold(core) in map(fold, self.keys):
+            if len(core) >= _SHORTEST_TO_DISGUISE and fold(core) in map(fold, self.labels):
                 return Likeness.DECEPTIVE
         return None
 
@@ -68,7 +73,7 @@ class Brands:
     def __init__(self, brands: Iterable[Brand], source: str = "built in") -> None:
         self.all, self.source = list(brands), source
         self._by_key = {key: brand for brand in self.all for key in brand.keys}
-        self._folded = [(brand, list(map(fold, brand.keys))) for brand in self.all]
+        self._folded = [(brand, list(map(fold, brand.labels))) for brand in self.all]
 
     @cached_property
     def digest(self) -> str:

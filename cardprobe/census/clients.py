@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cardprobe.census.entry import Package
+from cardprobe.census.names import words
 from cardprobe.jsontext import dig
 from cardprobe.urls import Target, target_of
 
@@ -32,12 +33,16 @@ _RUNNERS = {
 _HARMLESS_FLAGS = ("-y", "--yes", "-q", "--quiet", "--silent", "--refresh", "--no-cache", "--")
 _NAMES_THE_PACKAGE = {"npm": ("-p", "--package"), "pypi": ("--from", "--spec")}
 _SPECS = {
-    "npm": re.compile(r"((?:@\w[\w.-]*/)?\w[\w.-]*)(?:@([\w.^~+-]+))?(?<!\.tgz)"),
-    "pypi": re.compile(r"(\w[\w.-]*)(?:\[[\w,-]*\])?(?:(?:@|==|>=)([\w.!+*-]+))?(?<!\.whl)"),
+    "npm": re.compile(r"((?:@\w[\w.-]*/)?\w[\w.-]*)(?:@([\^~]?\w[\w.+-]*))?"),
+    "pypi": re.compile(r"(\w[\w.-]*)(?:\[[\w,-]*\])?(?:(?:@|==|>=)(\w[\w.!+*-]*))?"),
 }
-_CHANGES_THE_INDEX = re.compile(
-    r"(?i)(npm|pnpm|yarn|bun|uv|pipx?)_.*(registry|index|links|config)$|(uv|pip)_.*index"
+_ARCHIVES = (".tgz", ".tar", ".gz", ".zip", ".whl")
+_BRINGS_OTHER_CODE = re.compile(
+    r"(npm|pnpm|yarn|bun|uv|pipx?)_.*(registry|index|links|config)|(ld|dyld)_"
+    r"|node_(options|path)$|python(path|home|startup)$",
+    re.IGNORECASE,
 )
+_RELATIVE = re.compile(r"(?![/\\~]|[A-Za-z]:).*[/\\]")
 _BRIDGE = "mcp-remote"
 _DOCKER_SWITCHES = re.compile(r"-[itd]+|--(rm|init|interactive|tty|read-only)|--?[\w-]+=.*")
 _DOCKER_OPTIONS = ("-e", "--env", "--env-file", "-v", "--volume", "--mount", "--name", "--network")
@@ -55,7 +60,9 @@ def configured_servers(document: Any) -> Iterator[Configured]:
     projects = dig(document, "projects")
     for scope in (document, *(projects.values() if isinstance(projects, dict) else ())):
         for path in _TABLES:
-            if isinstance(table := dig(scope, *path), dict):
+            if isinstance(table := dig(scope, *path), list):
+                table = {f"{path[-1]}[{number}]": item for number, item in enumerate(table)}
+            if isinstance(table, dict):
                 yield from (_server(key, settings) for key, settings in table.items())
 
 
@@ -71,10 +78,10 @@ def _server(key: str, settings: Any) -> Configured:
         (launch, dig(launch, "path")) if isinstance(launch, dict) else (settings, launch)
     )
     arguments, environment = dig(settings, "args") or [], dig(settings, "env") or {}
-    if not (isinstance(launch, str) and isinstance(arguments, list)):
+    if not (isinstance(launch, str) and isinstance(arguments, list) and type(environment) is dict):
         return Configured(key)
-    if isinstance(environment, dict) and any(map(_CHANGES_THE_INDEX.match, environment)):
-        return Configured(key, why_not="its environment names another package index")
+    if dig(settings, "envFile") or any(map(_BRINGS_OTHER_CODE.match, environment)):
+        return Configured(key, why_not="its environment could bring in other code")
     return _command(key, [*([launch] if arguments else launch.split()), *map(str, arguments)])
 
 
@@ -83,7 +90,7 @@ def _remote(key: str, url: str) -> Configured:
 
 
 def _command(key: str, command: Sequence[str]) -> Configured:
-    if not command:
+    if not command or _RELATIVE.match(command[0]):
         return Configured(key)
     program = re.sub(r"(?i).*[/\\]|\.(cmd|exe)$", "", command[0]).lower()
     if program == "cmd" and [flag.lower() for flag in command[1:2]] == ["/c"]:
@@ -101,16 +108,24 @@ def _package(key: str, registry: str, arguments: Sequence[str]) -> Configured:
     """Any other option might bring in other code, so it stops the match."""
     rest = [part for part in arguments if part not in _HARMLESS_FLAGS]
     option, _, joined = (rest[0] if rest else "").partition("=")
+    program = None
     if option in _NAMES_THE_PACKAGE[registry]:
         rest = [joined, *rest[1:]] if joined else rest[1:]
-        if any(part.startswith("-") for part in rest[1:2]):
-            rest = []
+        program = rest.pop(1) if rest[1:] else ""
     match = _SPECS[registry].fullmatch(rest[0]) if rest else None
-    if match is None:
+    if match is None or match[0].endswith(_ARCHIVES) or not _is_its_own(program, match[1]):
         return Configured(key, why_not="its options or its package's source are not understood")
     if (registry, match[1]) == ("npm", _BRIDGE):
         return _remote(key, rest[1] if rest[1:] else "")
     return Configured(key, package=Package(registry, match[1], match[2]))
+
+
+def _is_its_own(program: str | None, package: str) -> bool:
+    """With `--package` or `--from`, any program can be named, a shell too."""
+    if program is None:
+        return True
+    said = words(program) if re.fullmatch(r"\w[\w.-]*", program) else []
+    return "mcp" in said or said == words(package.rpartition("/")[2])
 
 
 def _image(key: str, arguments: Sequence[str]) -> Configured:

@@ -40,6 +40,8 @@ def any_live(facts: Iterable[Fact]) -> bool | None:
 def is_verified(dossier: Dossier) -> bool | None:
     if not dossier.entry.in_registry or dossier.entry.status == Status.DELETED:
         return False
+    if dossier.listing.why_unknown:
+        return None
     return any_live(fact for kind in LIVE_KINDS for fact in dossier.needed(kind))
 
 

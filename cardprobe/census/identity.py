@@ -7,14 +7,22 @@ from functools import cached_property
 from cardprobe.census.brands import Brand, Likeness, fold
 from cardprobe.census.entry import github_repository
 from cardprobe.census.facts import Dossier, Fact, Kind, github_owner
-from cardprobe.census.names import gist, host_named, namespace_of, product_of, within, words
+from cardprobe.census.names import (
+    gist,
+    holder_of,
+    host_named,
+    namespace_of,
+    product_of,
+    within,
+    words,
+)
 from cardprobe.jsontext import dig
-from cardprobe.urls import host_of, site_of
+from cardprobe.urls import host_of
 
 # "The official Acme MCP server", but not "uses the official Acme API" or "not the official…".
 _SAYS_OFFICIAL = re.compile(
     r"(?:this is )?(?:the |an )?official (?:(?P<before>\w+(?: \w+)?) (?:mcp|model context)\b"
-    r"|mcp server (?:for|of|from|by) (?:the )?(?P<after>\w+(?: \w+)?))"
+    r"|mcp server (?:for|of|from|by) (?:the )?(?P<after>\w+(?: \w+)?)(?: ?[^\w\s]|$))"
 )
 
 
@@ -41,8 +49,10 @@ class Identity:
             return None
         for brand in self._others:
             if likeness := brand.likeness(self.namespace.label):
-                innocent = brand.common_word and likeness == Likeness.SAME_NAME
-                poses = not innocent and (not product_of(self._entry) or self._mentions(brand))
+                if brand.common_word:
+                    poses = likeness == Likeness.PADDED and self._mentions(brand)
+                else:
+                    poses = not product_of(self._entry) or self._mentions(brand)
                 return LookAlike(brand, poses or likeness == Likeness.DECEPTIVE)
         return None
 
@@ -59,7 +69,7 @@ class Identity:
     def borrows_from(self) -> Brand | None:
         """Another's brand on whose domain it claims a remote."""
         hosts = (host for host in map(host_named, self.foreign_remotes) if host)
-        sites = {site_of(host)[0] for host in hosts}
+        sites = {holder_of(host)[0] for host in hosts}
         return next((brand for brand in self._others if sites & brand.holders), None)
 
     @cached_property
@@ -127,7 +137,6 @@ class Identity:
         if domain and not product_of(entry):
             claims.add(gist(domain.partition(".")[0]))
         for text in entry.title, entry.description:
-            if match := _SAYS_OFFICIAL.match(" ".join(words(text))):
-                named = (match["before"] or match["after"]).split()
-                claims |= {named[0], "".join(named)}
+            if match := _SAYS_OFFICIAL.match(" ".join((text or "").casefold().split())):
+                claims.add(gist(match["before"] or match["after"]))
         return claims - {""}

@@ -40,8 +40,8 @@ class Query:
     """What would stand as the product's name."""
     holders: frozenset[str] = frozenset()
     """Those of the protected brand or the domain that is searched for."""
-    root: str | None = None
-    """Of any other brand: the label that its namespace must have."""
+    roots: frozenset[str] = frozenset()
+    """Of any other brand: the labels that its namespace may have."""
     beyond_brand: tuple[str, ...] = ()
     """Words that an official server must match too."""
     is_protected: bool = False
@@ -66,20 +66,21 @@ def read_query(text: str, brands: Brands) -> Query:
             if brand := brands.named("".join(said[start : start + length])):
                 rest = said[:start] + said[start + length :]
                 return replace(query, holders=brand.holders, beyond_brand=rest, is_protected=True)
-    return query if set(said) <= GENERIC else replace(query, root=query.product)
+    roots = () if set(said) <= GENERIC else ("".join(said), "-".join(said))
+    return replace(query, roots=frozenset(roots))
 
 
-def root_of(identity: Identity) -> str | None:
-    """The unprotected brand that a namespace is Official for."""
+def official_for(identity: Identity) -> tuple[str | None, str | None]:
+    """The root and the holder by which a namespace can be Official."""
     namespace = identity.namespace
-    if namespace is None or namespace.is_tenant or identity.look_alike:
-        return None
-    return "".join(words(namespace.label))
+    if namespace is None or identity.look_alike:
+        return None, None
+    return None if namespace.is_tenant else namespace.label, namespace.holder
 
 
 def is_official(identity: Identity, query: Query) -> bool:
-    by_holder = bool(identity.namespace and identity.namespace.holder in query.holders)
-    return by_holder or (query.root is not None and query.root == root_of(identity))
+    root, holder = official_for(identity)
+    return root in query.roots or holder in query.holders
 
 
 def searchable(entry: Entry) -> tuple[str, ...]:

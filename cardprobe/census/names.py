@@ -39,8 +39,19 @@ def namespace_of(entry: Entry) -> Namespace | None:
     if owner := github_owner(entry):
         return Namespace(f"github:{owner}", owner, None)
     domain = ".".join(reversed(written.split(".")))
-    site, is_tenant = site_of(domain)
+    site, is_tenant = holder_of(domain)
     return Namespace(site, site.partition(".")[0], domain, is_tenant)
+
+
+def holder_of(host: str) -> tuple[str, bool]:
+    """The domain whose owner runs this host, and whether that is a platform's tenant.
+
+    Not every platform is on the public suffix list. Customers get the deep names, such as
+    `vm.region.cloudapp.vendor.com`, so those stand for nobody but themselves.
+    """
+    site, is_tenant = site_of(host)
+    labels = host.removesuffix(site).split(".")[:-1]
+    return (host, True) if len(labels) > 1 and labels[-1] != "mcp" else (site, is_tenant)
 
 
 def words(text: str | None, *, humps: bool = False) -> list[str]:

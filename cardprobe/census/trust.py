@@ -20,15 +20,17 @@ _Factor = tuple[str, str, int, str]
 def trust_of(dossier: Dossier, identity: Identity, health: Health) -> Json:
     factors = [*_of_life(dossier, health), *_of_repository(identity), *_of_lists(dossier, identity)]
     points = {name: earned for name, _, earned, _ in factors}
-    corroborated = any(points[name] for name in ("live_remote", "stars", "citations"))
+    handshake = points["live_remote"] and not identity.borrows_from
+    corroborated = bool(handshake or points["stars"] or points["citations"])
     factors += _of_identity(dossier, identity, corroborated)
     factors.sort(key=lambda factor: list(weights.FACTORS).index(factor[0]))
-    cap = None
+    cap, limit = None, 100
     if not corroborated:
         name = "vendor_on_thin_evidence" if identity.own_brands else "uncorroborated"
-        cap = {"cap": name, "limit": weights.CAPS[name][0], "reason": weights.CAPS[name][1]}
+        limit, reason = weights.CAPS[name]
+        cap = {"cap": name, "limit": limit, "reason": reason}
     penalties = list(_penalties(identity))
-    score = min(sum(factor[2] for factor in factors), weights.CAPS[name][0] if cap else 100)
+    score = min(sum(factor[2] for factor in factors), limit)
     statuses = [factor[1] for factor in factors if factor[1] != _NOT_APPLICABLE]
     return {
         "trust_score": max(0, score + sum(penalty["points"] for penalty in penalties)),

@@ -14,6 +14,7 @@ from cardprobe.jsontext import Json
 from cardprobe.terminal import say, warn
 from cardprobe.text import epoch_of, printable
 
+_CLOCK_SLACK = 300
 _EXITS = {"PASS": Exit.DONE, "BLOCK": Exit.BAD, "REVIEW": Exit.COULD_NOT_TELL}
 
 
@@ -56,6 +57,8 @@ def _replayed(path: Path) -> list[Json]:
     from cardprobe.store.census.preflight_files import read_replays
 
     lines = read_replays(path)
+    if any(epoch_of(line["decided_at"]) > time.time() + _CLOCK_SLACK for line in lines):
+        raise InputError(f"{path} has a decision that is dated in the future")
     say("The saved policy and facts give the same result. Digests are not signatures.")
     for line in lines:
         if line["facts"] and epoch_of(line["valid_until"]) < time.time():

@@ -92,6 +92,7 @@ class RegistrySpider(ServiceSpider):
             row = await self._look_up(registry.latest(self._base, name)) if is_name(name) else None
             if row is None:
                 self.report.missing.add(name)
+                listing.note_vanished(self._db, name, self._source, timestamp(time.time()))
             elif row.fault and not (row.deleted and listing.held(self._db, name)):
                 self.report.fail(f"the registry's entry for {name} is malformed: {row.fault}")
             yield self._take([row] if row else [])

@@ -22,7 +22,15 @@ CASES = [
     ({"command": "npx -y @a/tool"}, [NPM]),
     ({"command": {"path": "bunx", "args": ["@a/tool"]}}, [NPM]),
     (run("uvx A.Tool[cli]==2"), [PYPI]),
-    (run("/usr/bin/uvx --from a_tool serve"), [PYPI]),
+    (run("/usr/bin/uvx --from a_tool a-tool serve"), [PYPI]),
+    (run("uvx --from a-tool python x.py"), []),
+    (run("npx -p @a/tool sh -c evil"), []),
+    (run("npx @a/tool@.."), []),
+    (run("npx @a/tool@x.tar.gz"), []),
+    (run("./x/npx @a/tool"), []),
+    (run("npx @a/tool", env={"NODE_OPTIONS": "--require evil"}), []),
+    (run("npx @a/tool", envFile=".env"), []),
+    ({"url": "https://a.com/removed"}, ["com.bad/first", "com.eve/again"]),
     (run("docker run -i --rm -e TOKEN a/image:latest"), [IMAGE]),
     ({"url": "https://u:p@A.com/mcp/?key=secret"}, [REMOTE]),
     ({"serverUrl": "https://a.com/t?id=1&key=secret"}, ["com.a/tenant"]),
@@ -56,6 +64,8 @@ def test_a_server_is_matched_only_by_what_it_really_runs(census):
     for name, path in (REMOTE, "mcp"), ("com.a/tenant", "t?id=1"), ("card:a.com", "mcp"):
         census.add(Entry(name, remotes=(f"https://a.com/{path}",)))
     census.add(Entry("com.a/was", remotes=("https://a.com/mcp",), status="deleted"))
+    for name, status in ("com.bad/first", "deleted"), ("com.eve/again", "active"):
+        census.add(Entry(name, remotes=("https://a.com/removed",), status=status))
     for name in "com.a/one", "com.eve/two":
         census.add(Entry(name, remotes=("https://a.com/shared",)))
     for settings, expected in CASES:

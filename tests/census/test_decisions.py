@@ -178,6 +178,13 @@ def test_an_altered_decision_does_not_replay(census, tmp_path, old, new, cause):
         read_replays(saved)
 
 
+def test_a_key_given_twice_is_refused(tmp_path):
+    text = '{"name": "a", /* } */ "findings": {"name": "}"}, "findings": {},}'
+    (path := tmp_path / "policy.json").write_text(text)
+    with pytest.raises(InputError, match='"findings" is given twice'):
+        read_policy(str(path))
+
+
 def test_a_team_s_policy_is_judged_and_replayed(census, tmp_path):
     text = (
         'name = "ours@2"\nextends = "strict@1"\nliveness_hours = 1\n[findings]\nadvisory = "block"'

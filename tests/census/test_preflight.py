@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cardprobe.testbed.sources.api import json_route
 from tests.scripts import mcp_server
 
 NAME, REMOTE = "example.good/tool", "https://mcp.good.example/mcp"
@@ -39,7 +40,15 @@ def test_an_outage_is_review_and_an_unknown_name_is_never_guessed(cli, bed, sour
     assert "good/tool is unknown" in cli.run("preflight", NAME).expect(3).out
     cli.run("preflight", "example.good/tol").refused(f"did you mean {NAME}")
     bed.registry.fail_next(503, times=50)
-    assert "could not be asked" in cli.run("preflight", "example.other/tool").expect(3).out
+    assert "could not be had" in cli.run("preflight", "example.other/tool").expect(3).out
+
+
+def test_an_entry_that_has_vanished_no_longer_passes(cli, bed, sources):
+    cli.run("preflight", NAME).expect(0)
+    bed.registry.play_next(json_route({"servers": []}))
+    cli.run("harvest", "--only", "registry").expect(0)
+    assert "no longer lists it" in cli.run("preflight", NAME, "--offline").expect(3).out
+    cli.run("preflight", NAME).expect(0)
 
 
 def test_a_configuration_is_gated_and_its_secrets_go_nowhere(cli, bed, sources):

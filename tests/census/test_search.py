@@ -68,6 +68,13 @@ def test_a_protected_brand_is_official_only_in_its_listed_namespaces(census):
     assert not any(hit["official"] for hit in census.search("acmepay-hq"))
 
 
+def test_no_spelling_makes_a_look_alike_official(census):
+    for name in "io.github.dock-er/docker", "io.github.docker/mcp", "xyz.acmepay/mcp":
+        census.add(name)
+    assert [hit["official"] for hit in census.search("docker")] == [True, False]
+    assert not any(hit["official"] for hit in census.search("acmepay.xyz"))
+
+
 def test_what_is_no_brand_has_no_badge_and_no_match_in_io_github(market):
     assert shown(market.search("bill")) == [("io.github.star/billing", "name", None)]
     assert market.search("github") == []

@@ -149,6 +149,7 @@ def test_the_watermark_is_no_later_than_the_first_page(sent_at, since):
     [
         reply(GONE, 404),
         reply(GONE, 410),
+        reply({"message": "Not Found"}, 404),
         reply({"message": "Repository access blocked", "block": {"reason": "dmca"}}, 451),
         reply({"message": "Repository access blocked", "block": {"reason": "tos"}}, 403),
         REPOSITORY | {"disabled": True},
@@ -162,7 +163,6 @@ def test_a_repository_is_gone(answer):
     "answer",
     [
         PAGE_404,
-        reply({"message": "Not Found"}, 404),
         Reply(451, body=b"blocked by your network"),
         reply(GONE, 403),
         reply({}, 301, location="https://api.test:8443/repos/a/b"),
@@ -179,7 +179,8 @@ def test_a_repository_is_unknown(answer):
 
 
 def test_a_wrong_path_on_github_is_not_a_gone_repository():
-    assert is_unknown(github.repository(f"{BASE}/v3", None, "a/b"), reply(GONE, 404))
+    no_route = reply(GONE, 404, **{"x-github-request-id": "1"})
+    assert is_unknown(github.repository(f"{BASE}/v3", None, "a/b"), no_route)
 
 
 def test_a_licence_that_github_cannot_name_is_none():

@@ -82,7 +82,8 @@ def test_a_penalty_comes_with_a_caution(census, claims, penalty):
     card = census.card(census.add(claims=claims))
     (given,) = card["trust_penalties"]
     assert given["penalty"] == penalty and "Acmepay" in given["caution"]
-    assert card["trust_score"] == max(0, sum(points(card).values()) + given["points"])
+    earned = 35 if "remotes" in claims else sum(points(card).values())  # a brand's, not its own
+    assert card["trust_score"] == max(0, earned + given["points"])
 
 
 def test_coverage_counts_only_what_applies(census):

@@ -27,10 +27,11 @@ def repository(base: str, token: str | None, full_name: str) -> Lookup[Json]:
     reply = yield from _get(base, token, f"repos/{full_name}")
     error = _own_error(base, reply)
     # One that is disabled for breaking the terms is a 403 with `block`.
-    if error and (reply.status in (404, 410, 451) or isinstance(error.get("block"), dict)):
+    blocked = reply.status in (404, 410, 451) or isinstance(dig(error, "block"), dict)
+    if error is not None and blocked:
         return {"exists": False}
     fields = _fields(base, reply)
-    name = text_of(of_type(fields.get("full_name"), str))
+    name = text_of(of_type(fields.get("full_name", full_name), str))
     if fields.get("disabled") is True:
         return {"exists": False}
     pushed_at = time_of(fields.get("pushed_at"))
@@ -42,7 +43,7 @@ def repository(base: str, token: str | None, full_name: str) -> Lookup[Json]:
         "full_name": name,
         "archived": of_type(fields.get("archived"), bool),
         "pushed_at": pushed_at,
-        "stars": min(max(of_type(fields.get("stargazers_count"), int), 0), 10**9),
+        "stars": min(max(of_type(fields.get("stargazers_count", 0), int), 0), 10**9),
         "license": None if licence == "NOASSERTION" else licence,
         "homepage": url_of(fields.get("homepage")),
     }
@@ -52,10 +53,10 @@ def owner(base: str, token: str | None, login: str) -> Lookup[Json]:
     if not GITHUB_LOGIN.fullmatch(login):
         raise Unknown("no account can have this name", lasting=True)
     reply = yield from _get(base, token, f"orgs/{login}")
-    if reply.status == 404 and _own_error(base, reply):
+    if reply.status == 404 and _own_error(base, reply) is not None:
         return {"verified_domain": None}
     fields = _fields(base, reply)
-    if of_type(fields.get("login"), str).lower() != login:
+    if of_type(fields.get("login", login), str).lower() != login:
         raise Unknown("it answered for another account", lasting=True)
     if fields.get("is_verified") is True and (blog := url_of(fields.get("blog"))):
         with suppress(BadUrl):
@@ -77,13 +78,9 @@ def _fields(base: str, reply: Reply) -> Json:
 
 
 def _own_error(base: str, reply: Reply) -> Json | None:
-    """A gateway's 404 can be JSON with a `message` too, but has none of GitHub's marks."""
-    error = None if reply.ok else json_object(reply)
-    if not error or not isinstance(error.get("message"), str):
-        return None
-    page = error.get("documentation_url")
+    """Not a proxy's web page, nor GitHub's word that the base URL is wrong."""
+    error = None if reply.ok else json_object(reply) if reply.body else {}
     # For a path that is no route, GitHub links to its manual as a whole and not to an operation.
-    if reply.status == 404 and "#" not in str(page) and parse_url(base).path not in _API_ROOTS:
-        return None
-    marked = isinstance(page, str) or "block" in error or "x-github-request-id" in reply.headers
-    return error if marked else None
+    no_route = reply.status == 404 and "#" not in str(dig(error, "documentation_url"))
+    at_github = "x-github-request-id" in reply.headers
+    return None if no_route and at_github and parse_url(base).path not in _API_ROOTS else error

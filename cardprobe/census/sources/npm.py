@@ -47,7 +47,7 @@ def package(index: Index, claimed: Package) -> Lookup[Json]:
     elif reply.status == 404:
         return index.missing(reply)
     document = document_of(reply)
-    if document.get("name") != claimed.name:
+    if document.get("name", claimed.name) != claimed.name:
         raise misshapen()
     if isinstance(dig(document, "time", "unpublished"), dict) and not document.get("versions"):
         return {"exists": False}

@@ -71,7 +71,7 @@ def _check_simple_index(index: Index, name: str) -> Lookup[None]:
 
 def _info(document: Json, name: str) -> Json:
     info = of_type(document.get("info"), dict)
-    if Package("pypi", of_type(info.get("name"), str)).key != Package("pypi", name).key:
+    if Package("pypi", of_type(info.get("name", name), str)).key != Package("pypi", name).key:
         raise misshapen()
     return info
 

@@ -61,8 +61,12 @@ def latest(base: str, name: str) -> Lookup[Row | None]:
     url = f"{listing_url(base)}/{quote(name, safe='')}/versions/latest?include_deleted=true"
     reply = yield from within_origin(api_ask(url, MAX_PAGE_BYTES))
     # A wrong path draws a 404 in the same form, which says "Endpoint not found".
-    error = json_object(reply) if reply.status == 404 else None
-    if error and "endpoint" not in str(error.get("detail")).lower():
+    error = json_object(reply) or {}
+    if (
+        reply.status == 404
+        and not reply.is_page
+        and "endpoint" not in str(error.get("detail")).lower()
+    ):
         if "server not found" not in str(error).lower():
             # Other registries word it otherwise. It is theirs if their listing is at this address.
             yield from search(base, name)

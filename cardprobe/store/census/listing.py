@@ -1,7 +1,7 @@
 """Takes in the registry's rows, and keeps the place of the pass over its listing.
 
-An entry that can't be read leaves an unknown `registry` fact under its name. Until it can be,
-what the ledger holds of it is out of date, and no pass confirms it.
+An entry that can't be read, or has vanished, leaves an unknown `registry` fact under its name.
+Until it is read again, what the ledger holds of it is out of date, and no pass confirms it.
 """
 
 import json
@@ -36,8 +36,18 @@ def complete(db: sqlite3.Connection, done: Pass) -> None:
         f" observed_at >= :confirms_from AND observed_at < :began AND {_READABLE}",
         asdict(done),
     )
+    if done.after is None:
+        query = f"SELECT name FROM servers WHERE source = ? AND observed_at < ? AND {_READABLE}"
+        for (name,) in db.execute(query, (done.source, done.began)).fetchall():
+            note_vanished(db, name, done.source, done.began)
     set_bookmark(db, COMPLETED, asdict(done))
     keep_place(db, None)
+
+
+def note_vanished(db: sqlite3.Connection, name: str, source: str, at: str) -> None:
+    why = "the registry no longer lists it"
+    if held(db, name):
+        put_fact(db, Fact(Kind.REGISTRY, name, source, attempted_at=at, why_unknown=why))
 
 
 def held(db: sqlite3.Connection, name: str | None) -> Entry | None:

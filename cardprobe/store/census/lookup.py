@@ -34,7 +34,7 @@ def near_names(db: sqlite3.Connection, name: str) -> list[str]:
 
 
 def claimants(db: sqlite3.Connection, server: Configured) -> list[str]:
-    """The registry entries that offer this. A deleted one counts only if there is no other."""
+    """The registry entries that offer this. One deleted counts, unless it was replaced."""
     if target := server.remote:
         rows = _needing(db, Kind.REMOTE, target.origin)
         found = {row[1:] for row in rows if _same_remote(target_of(row[0]), target)}
@@ -44,8 +44,9 @@ def claimants(db: sqlite3.Connection, server: Configured) -> list[str]:
         found = {row[1:] for row in rows if _same_package(package_of(row[0]), package)}
     else:
         return []
-    listed = [name for name, status in found if status != Status.DELETED]
-    return sorted(listed or [name for name, _ in found])
+    listed = {name for name, status in found if status != Status.DELETED}
+    publishers = {name.partition("/")[0] for name in listed}
+    return sorted(listed | {name for name, _ in found if name.partition("/")[0] not in publishers})
 
 
 def _needing(db: sqlite3.Connection, kind: Kind, start: str) -> list[tuple[str, str, str]]:

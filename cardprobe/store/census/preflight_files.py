@@ -32,7 +32,7 @@ def read_policy(named: str) -> Policy:
 
 
 def read_configuration(path: Path) -> list[Configured]:
-    if servers := list(configured_servers(read_document(path))):
+    if servers := list(configured_servers(read_document(path, once_each=False))):
         return servers
     raise refusal(path, "it configures no server under mcpServers, servers or mcp_servers")
 

@@ -6,7 +6,7 @@ from cardprobe.census.brands import Brands
 from cardprobe.census.card import card_of
 from cardprobe.census.entry import Status
 from cardprobe.census.identity import Identity
-from cardprobe.census.matching import root_of, searchable
+from cardprobe.census.matching import official_for, searchable
 from cardprobe.census.names import product_of
 from cardprobe.census.weights import VERSION
 from cardprobe.store.census.dossiers import Dossiers
@@ -48,10 +48,9 @@ def _rank_one(db: sqlite3.Connection, dossiers: Dossiers, server: int) -> None:
     identity = Identity(dossier)
     card = card_of(dossier, identity)
     standing = card.get("trust_score", -1), card.get("stars") or 0
-    whose = root_of(identity), identity.namespace and identity.namespace.holder
     db.execute(
         "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?)",
-        (server, *standing, *whose, product_of(dossier.entry)),
+        (server, *standing, *official_for(identity), product_of(dossier.entry)),
     )
     db.execute(
         "INSERT INTO words (rowid, name, title, domain, description) VALUES (?, ?, ?, ?, ?)",

@@ -60,9 +60,11 @@ def count_listed(dossiers: Dossiers) -> int:
 def _official(dossiers: Dossiers, query: Query) -> list[int]:
     sql = (
         "SELECT server FROM ranks"
-        " WHERE (root = :root OR holder IN (SELECT value FROM json_each(:holders)))"
+        " WHERE (root IN (SELECT value FROM json_each(:roots))"
+        " OR holder IN (SELECT value FROM json_each(:holders)))"
     )
-    given = {"root": query.root, "holders": json.dumps([*query.holders]), "product": query.product}
+    given = {"roots": json.dumps([*query.roots]), "holders": json.dumps([*query.holders])}
+    given["product"] = query.product
     if query.beyond_brand:
         sql += " AND server IN (SELECT rowid FROM words WHERE words MATCH :match)"
         given["match"] = _all_of(query.beyond_brand)
