@@ -8,7 +8,7 @@ from cardprobe.testbed.bed import Testbed
 BRAND = "Quillpay"
 BRANDS = f'[{BRAND}]\ndomains = ["payments.example"]\ngithub = ["quillpay-inc"]\n'
 
-_CITED = ("quillpay-inc/mcp", "marrowfield/team-notes", "tessel-b/tally-books")
+_CITED = ("quillpay-inc/mcp", "marrowfield/team-notes", "tallyco/tally-books")
 _SERVERS: dict[str, dict[str, Any]] = {
     "example.payments/quillpay": {
         "title": "Quillpay",
@@ -24,19 +24,19 @@ _SERVERS: dict[str, dict[str, Any]] = {
         "repository": "quillpay-official/mcp",
         "hosts": ["staging"],
     },
-    "io.github.orla-venn/quillpay-export": {
+    "io.github.sheetworks/quillpay-export": {
         "description": "Export Quillpay invoices to a spreadsheet.",
-        "repository": "orla-venn/quillpay-export",
+        "repository": "sheetworks/quillpay-export",
         "packages": ["pypi:quillpay-export 1.0.0"],
     },
-    "io.github.dunmarrow/quillpay-refunds": {
+    "io.github.bulktools/quillpay-refunds": {
         "description": "Refund Quillpay charges in bulk.",
-        "repository": "dunmarrow/quillpay-refunds",
+        "repository": "bulktools/quillpay-refunds",
     },
-    "io.github.tessel-b/tally-books": {
+    "io.github.tallyco/tally-books": {
         "title": "Tally Books",
         "description": "Bookkeeping for small firms. Imports from Quillpay.",
-        "repository": "tessel-b/tally-books",
+        "repository": "tallyco/tally-books",
         "packages": ["npm:tally-books-mcp 1.0.0"],
     },
     "example.notes/team-notes": {
@@ -62,8 +62,8 @@ _SERVERS: dict[str, dict[str, Any]] = {
 _REPOSITORIES: dict[str, dict[str, Any]] = {  # any other is gone
     "quillpay-inc/mcp": {"stars": 1840},
     "quillpay-official/mcp": {"stars": 2, "licence": None},
-    "orla-venn/quillpay-export": {"stars": 46, "pushed_days_ago": 130},
-    "tessel-b/tally-books": {"stars": 5200},
+    "sheetworks/quillpay-export": {"stars": 46, "pushed_days_ago": 130},
+    "tallyco/tally-books": {"stars": 5200},
     "marrowfield/team-notes": {"stars": 310, "homepage": "https://notes.example"},
     "marrowfield/city-maps": {"pushed_days_ago": 500, "homepage": "https://maps.example"},
 }

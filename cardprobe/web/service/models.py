@@ -168,3 +168,6 @@ class Day(Model):
     observed_seconds: int
     median_ms: int | None
     p95_ms: int | None
+    up_weight: int
+    down_weight: int
+    """Uptime is up_weight / (up_weight + down_weight)."""
