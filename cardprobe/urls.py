@@ -89,6 +89,11 @@ def target_of(url: str) -> Target | None:
         return None
 
 
+def probeable(url: str) -> Target | None:
+    """None for a template too. The ledger knows an endpoint by this target's URL."""
+    return None if "{" in url else target_of(url)
+
+
 def join_url(base: str, reference: str) -> str:
     """A reference that can't be resolved comes back as it is, to be refused as a bad URL."""
     try:

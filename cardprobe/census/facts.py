@@ -19,7 +19,7 @@ from functools import cached_property
 
 from cardprobe.census.entry import Entry, Package, github_repository
 from cardprobe.jsontext import Json
-from cardprobe.urls import target_of
+from cardprobe.urls import probeable
 
 CHECKED_REGISTRIES = ("npm", "pypi")
 OPTED_OUT = "opted out"
@@ -81,7 +81,7 @@ def is_on_github(subject: str) -> bool:
 
 def remote_subject(url: str) -> str:
     """The URL that the monitor knows it by, if it can be probed."""
-    target = None if "{" in url else target_of(url)
+    target = probeable(url)
     return target.url if target else url
 
 

@@ -18,9 +18,8 @@ from cardprobe.store.census.records import put_entry
 from cardprobe.store.census.wanted import FRESH_SECONDS
 from cardprobe.store.database import transaction
 from cardprobe.store.endpoints import endpoints_of_cards
-from cardprobe.store.monitor.watchlist import probeable
 from cardprobe.text import timestamp
-from cardprobe.urls import Target
+from cardprobe.urls import Target, probeable
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,10 @@ from cardprobe.census.brands import Brands
 from cardprobe.census.entry import Entry
 from cardprobe.census.facts import OPTED_OUT, Dossier, Fact, Kind, Need, needs_of
 from cardprobe.monitor.observation import public_id
-from cardprobe.politeness.optout import covering_keys
 from cardprobe.protocol.states import Reason
+from cardprobe.store.monitor.forgetting import is_covered
 from cardprobe.text import timestamp
-from cardprobe.urls import target_of
+from cardprobe.urls import probeable
 
 _MOST_CARDS = 5
 
@@ -70,7 +70,7 @@ class Dossiers:
 
     def _remote(self, url: str) -> Fact:
         kind = Kind.REMOTE.value
-        if "{" in url or not (target := target_of(url)):
+        if not (target := probeable(url)):
             return Fact(kind, url, why_unknown="a template, or not a URL that can be probed")
         row = self.db.execute(
             "SELECT name, at, alive_at, state, reason, up, alive, revision, domains"
@@ -78,7 +78,7 @@ class Dossiers:
             (endpoint := public_id(url),),
         ).fetchone()
         vantage, at, alive_at, state, reason, up, alive, revision, domains = row or [None] * 9
-        if reason == Reason.OPTED_OUT or self._is_listed(list(covering_keys(target))):
+        if reason == Reason.OPTED_OUT or is_covered(self.db, target, self._opted_out):
             return Fact(kind, url, why_unknown=OPTED_OUT)
         if at is None:
             return Fact(kind, url)
@@ -92,8 +92,3 @@ class Dossiers:
             "cards": json.loads(domains)[:_MOST_CARDS],
         }
         return Fact(kind, url, source, value, *((alive_at, at) if up is None else (at,)))
-
-    def _is_listed(self, entries: list[str]) -> bool:
-        query = "SELECT 1 FROM optouts WHERE entry IN (SELECT value FROM json_each(?))"
-        in_file = any(entry in self._opted_out for entry in entries)
-        return in_file or bool(self.db.execute(query, (json.dumps(entries),)).fetchone())

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from cardprobe.census.facts import Kind, Need
 from cardprobe.census.sources.asking import NOT_ASKED
 from cardprobe.monitor.observation import public_id
-from cardprobe.store.monitor.watchlist import probeable
 from cardprobe.text import timestamp
-from cardprobe.urls import Target
+from cardprobe.urls import Target, probeable
 
 FRESH_SECONDS = 24 * 3600
 PROBE_SECONDS = 3600

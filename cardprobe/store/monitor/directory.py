@@ -15,12 +15,11 @@ from cardprobe.census.brands import Brands
 from cardprobe.errors import InputError
 from cardprobe.jsontext import Json
 from cardprobe.monitor.periods import STALE_MS, first_day_shown
-from cardprobe.politeness.optout import covering_keys
 from cardprobe.protocol.states import Reason, State
 from cardprobe.store.census.dossiers import Dossiers
 from cardprobe.store.database import open_read_only
 from cardprobe.store.ledger import SCHEMA
-from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also
+from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also, is_covered
 from cardprobe.urls import target_of
 
 
@@ -82,12 +81,7 @@ class Snapshot:
     def is_opted_out(self, url: str) -> bool:
         """For a URL that need not be in the ledger, such as a redirect's target."""
         target = target_of(url)
-        keys = as_also(covering_keys(target) if target else ())["also"]
-        query = (
-            "SELECT 1 FROM json_each(:keys) WHERE value IN (SELECT entry FROM optouts)"
-            " OR value IN (SELECT value FROM json_each(:also))"
-        )
-        return bool(self.rows(query, keys=keys))
+        return target is not None and is_covered(self._db, target, self._also)
 
     def dossiers(self, brands: Brands) -> Dossiers:
         return Dossiers(self._db, brands, self._also)

@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from cardprobe.politeness.optout import covering_keys
 from cardprobe.store.database import transaction
+from cardprobe.urls import Target
 
 OPTED_OUT = (
     "SELECT endpoint FROM covered_by WHERE entry IN"
@@ -28,7 +30,16 @@ def cover(db: sqlite3.Connection, endpoint: int, entries: Iterable[str]) -> None
     db.executemany("INSERT OR IGNORE INTO covered_by VALUES (?, ?)", rows)
 
 
-def is_listed(db: sqlite3.Connection, endpoint: int, also: Iterable[str] = ()) -> bool:
+def is_covered(db: sqlite3.Connection, target: Target, also: Collection[str]) -> bool:
+    """By its URL alone, which need not be in the ledger. `also` holds the file's entries."""
+    keys = list(covering_keys(target))
+    query = "SELECT 1 FROM optouts WHERE entry IN (SELECT value FROM json_each(?))"
+    in_file = any(key in also for key in keys)
+    return in_file or bool(db.execute(query, (json.dumps(keys),)).fetchone())
+
+
+def has_opted_out(db: sqlite3.Connection, endpoint: int, also: Iterable[str] = ()) -> bool:
+    """By its own URL, or by one that it has redirected to."""
     query = f"{OPTED_OUT} AND endpoint = :id"
     return bool(db.execute(query, {"id": endpoint} | as_also(also)).fetchone())
 

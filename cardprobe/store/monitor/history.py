@@ -17,7 +17,7 @@ from cardprobe.politeness.optout import endpoint_key
 from cardprobe.protocol.states import Reason, State
 from cardprobe.store.database import pack, transaction, unpack
 from cardprobe.store.monitor.events import SELECT_EVENTS, event_line
-from cardprobe.store.monitor.forgetting import as_also, cover, forget, is_listed
+from cardprobe.store.monitor.forgetting import as_also, cover, forget, has_opted_out
 from cardprobe.store.monitor.manners import stay_away
 from cardprobe.store.monitor.observations import add_observation
 from cardprobe.text import timestamp
@@ -45,7 +45,7 @@ class History:
             key, host, tier, stored = self._db.execute(query, (endpoint,)).fetchone()
             interval = schedule.interval_for(tier or schedule.DEFAULT_TIER, probed.cost)
             due = schedule.next_slot(key, interval, now)
-            if is_listed(self._db, endpoint):  # since the probe began
+            if has_opted_out(self._db, endpoint):  # since the probe began
                 forget(self._db, endpoint)
                 return []
             if (line["target"] or line)["reason"] == Reason.OPTED_OUT:  # with no entry here

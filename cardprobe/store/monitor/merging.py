@@ -10,7 +10,7 @@ from cardprobe.politeness.optout import Source
 from cardprobe.protocol.states import Reason
 from cardprobe.store.database import transaction
 from cardprobe.store.ledger import Ledger
-from cardprobe.store.monitor.forgetting import LATEST, cover, forget, is_listed
+from cardprobe.store.monitor.forgetting import LATEST, cover, forget, has_opted_out
 from cardprobe.store.monitor.observations import (
     ADD_OBSERVATION,
     COLUMNS,
@@ -50,7 +50,7 @@ class Merge:
             with transaction(self._db):
                 ours = enter(self._db, parse_url(url), json.loads(domains))
                 cover(self._db, ours, covering[theirs])
-                if is_listed(self._db, ours, opted_out):
+                if has_opted_out(self._db, ours, opted_out):
                     forget(self._db, ours)
                 elif not self._was_told_to_stop(ours):
                     self._take_history(theirs, ours)

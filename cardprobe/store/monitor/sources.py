@@ -15,11 +15,10 @@ from cardprobe.store.endpoints import (
 )
 from cardprobe.store.journal import Journal
 from cardprobe.store.ledger import using_ledger
-from cardprobe.store.monitor.watchlist import probeable
 from cardprobe.store.run import Run
 from cardprobe.terminal import warn
 from cardprobe.text import count
-from cardprobe.urls import Target
+from cardprobe.urls import Target, probeable
 
 
 def read_endpoints(path: Path) -> dict[Target, list[str]]:

@@ -12,14 +12,9 @@ from cardprobe.protocol.handshake import Handshake
 from cardprobe.store.database import transaction
 from cardprobe.store.monitor.forgetting import OPTED_OUT, as_also, cover
 from cardprobe.store.monitor.manners import welcome_at
-from cardprobe.urls import Target, target_of
+from cardprobe.urls import Target
 
 _WATCHED = f"FROM endpoints WHERE tier IS NOT NULL AND id NOT IN ({OPTED_OUT})"
-
-
-def probeable(url: str) -> Target | None:
-    """The ledger knows an endpoint by its target's URL, which has no credentials."""
-    return None if "{" in url else target_of(url)
 
 
 def enter(db: sqlite3.Connection, target: Target, domains: Iterable[str] = ()) -> int:
