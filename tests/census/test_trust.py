@@ -6,6 +6,8 @@ from cardprobe.census import weights
 from cardprobe.census.entry import Package
 from cardprobe.census.facts import Kind
 from cardprobe.politeness.optout import Source
+from cardprobe.protocol.reading import unasked_line
+from cardprobe.protocol.states import Reason
 from cardprobe.store.census.records import put_citations
 from cardprobe.text import timestamp
 from tests.census.census import DAY, GOOD, NOW, REMOTE
@@ -130,4 +132,15 @@ def test_a_probe_that_learns_nothing_leaves_a_remote_alive_for_two_days(census):
 def test_an_opt_out_leaves_the_name_and_nothing_else(census):
     census.add()
     census.ledger.add_optout("good.example", Source.DNS)
+    assert census.card() == {"name": GOOD.name, "opted_out": True}
+
+
+def test_the_opt_out_of_a_redirects_target_covers_the_remote_too(census):
+    census.add(remote=None)
+    target = unasked_line("https://mcp.good.example/v2", [], Reason.INITIALIZED)
+    census.probe(REMOTE, "redirect", target=target, target_state="open")
+    assert census.card()["remotes"][0]["alive"]
+    entry = "mcp.good.example/v2"
+    assert census.dossiers(opted_out={entry}).named(GOOD.name).opted_out
+    census.ledger.add_optout(entry, Source.REQUEST)
     assert census.card() == {"name": GOOD.name, "opted_out": True}

@@ -10,7 +10,7 @@ from cardprobe.census.entry import Entry
 from cardprobe.census.facts import OPTED_OUT, Dossier, Fact, Kind, Need, needs_of
 from cardprobe.monitor.observation import public_id
 from cardprobe.protocol.states import Reason
-from cardprobe.store.monitor.forgetting import is_covered
+from cardprobe.store.monitor.forgetting import has_opted_out, is_covered
 from cardprobe.text import timestamp
 from cardprobe.urls import probeable
 
@@ -72,13 +72,22 @@ class Dossiers:
         kind = Kind.REMOTE.value
         if not (target := probeable(url)):
             return Fact(kind, url, why_unknown="a template, or not a URL that can be probed")
-        row = self.db.execute(
-            "SELECT name, at, alive_at, state, reason, up, alive, revision, domains"
-            " FROM endpoints LEFT JOIN vantages ON vantages.id = vantage WHERE public_id = ?",
-            (endpoint := public_id(url),),
-        ).fetchone()
-        vantage, at, alive_at, state, reason, up, alive, revision, domains = row or [None] * 9
-        if reason == Reason.OPTED_OUT or is_covered(self.db, target, self._opted_out):
+        row_id, redirects_to, *row = (
+            self.db.execute(
+                "SELECT endpoints.id, redirects_to,"
+                " name, at, alive_at, state, reason, up, alive, revision, domains"
+                " FROM endpoints LEFT JOIN vantages ON vantages.id = vantage WHERE public_id = ?",
+                (endpoint := public_id(url),),
+            ).fetchone()
+            or [None] * 11
+        )
+        vantage, at, alive_at, state, reason, up, alive, revision, domains = row
+        if (
+            reason == Reason.OPTED_OUT
+            or is_covered(self.db, target, self._opted_out)
+            # A redirect's reading is that of its target, so it shares its opt-out.
+            or (redirects_to and has_opted_out(self.db, row_id, self._opted_out))
+        ):
             return Fact(kind, url, why_unknown=OPTED_OUT)
         if at is None:
             return Fact(kind, url)
