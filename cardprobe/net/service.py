@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from cardprobe.census.sources.asking import NOT_ASKED, Lookup, Unknown
+from cardprobe.census.sources.asking import Lookup, NotAsked, Unknown
 from cardprobe.census.sources.limits import is_rate_limit, pause_asked
 from cardprobe.net.flow import Halted
 from cardprobe.net.network import Network
@@ -73,7 +73,7 @@ class Service:
     async def look_up(self, lookup: Lookup[T]) -> T:
         """Raises Unknown, or Halted."""
         if self.given_up:
-            raise Unknown(NOT_ASKED + self.given_up)
+            raise NotAsked(self.given_up)
         visit = self._idle.pop() if self._idle else Visit()
         try:
             ask = next(lookup)
@@ -126,7 +126,7 @@ class Service:
         if self._flow.halted:
             raise Halted
         if self.given_up:
-            raise Unknown(NOT_ASKED + self.given_up)
+            raise NotAsked(self.given_up)
         self._not_before = time.monotonic() + self._config.host_delay * self.terms.gap
 
     def _sit_out(self, pause: float | None, *, hopeless: bool = False) -> None:

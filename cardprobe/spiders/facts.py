@@ -10,7 +10,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from cardprobe.census.facts import Fact, Need
-from cardprobe.census.sources.asking import NOT_ASKED, Unknown
+from cardprobe.census.sources.asking import NOT_ASKED, NotAsked, Unknown
 from cardprobe.census.sources.questions import (
     GITHUB,
     NPM,
@@ -110,18 +110,18 @@ class FactsSpider(ServiceSpider):
             else:
                 self._keep([replace(fact, value=value, observed_at=timestamp(time.time()))])
                 self._asked[name].known += 1
-        if queue:
+        if queue and service.given_up:
             rest = [Fact(*asked.need, asked.source) for asked in queue]
             queue.clear()
-            self._keep_unknown(name, rest, Unknown(f"{NOT_ASKED}{service.given_up}"))
+            self._keep_unknown(name, rest, NotAsked(service.given_up))
 
     def _keep_unknown(self, name: str, facts: list[Fact], unknown: Unknown) -> None:
-        why, now = str(unknown).removeprefix(NOT_ASKED), timestamp(time.time())
-        stored = f"{NOT_ASKED if why != str(unknown) else ''}{name}: {why}"
+        why, now = f"{name}: {unknown.why}", timestamp(time.time())
+        stored = NOT_ASKED + why if isinstance(unknown, NotAsked) else why
         self._keep([replace(fact, attempted_at=now, why_unknown=stored) for fact in facts])
-        self._asked[name].unknown[why] += len(facts)
+        self._asked[name].unknown[unknown.why] += len(facts)
         if not unknown.lasting:
-            self.report.fail(f"{name}: {why}")
+            self.report.fail(why)
 
     def _keep(self, facts: list[Fact]) -> None:
         with transaction(self.ledger.db):

@@ -15,7 +15,7 @@ Lookup = Generator[Ask, Reply, T]
 MIB = 1024 * 1024
 MAX_REDIRECTS = 5
 NOT_ASKED = "not asked: "
-"""Opens the reason of a fact that was never put to its service."""
+"""Opens the stored reason of a fact that was never put to its service."""
 
 
 class Unknown(Exception):
@@ -23,8 +23,16 @@ class Unknown(Exception):
 
     def __init__(self, why: str, *, lasting: bool = False) -> None:
         super().__init__(why)
+        self.why = why
         self.lasting = lasting
         """The service works, and asking again soon would change nothing."""
+
+
+class NotAsked(Unknown):
+    """The service had been given up on, and `why` is the cause of that."""
+
+    def __str__(self) -> str:
+        return NOT_ASKED + self.why
 
 
 def api_ask(url: str, max_bytes: int, headers: Mapping[str, str] | None = None) -> Ask:
