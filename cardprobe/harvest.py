@@ -24,6 +24,7 @@ from cardprobe.store.census.brands import read_brands
 from cardprobe.store.census.candidates import admit, read_candidates
 from cardprobe.store.census.lists import open_lists
 from cardprobe.store.census.ranking import rank
+from cardprobe.store.census.records import count_servers
 from cardprobe.store.census.wanted import (
     fresh_span,
     harvested_remotes,
@@ -74,7 +75,7 @@ async def run_harvest(launcher: Launcher, config: Config, plan: Plan) -> Exit:
                 await _run_stages(launcher, config, plan, errand, ledger.db)
             finally:
                 rank(ledger.db, brands)
-            (report.servers,) = ledger.db.execute("SELECT count(*) FROM servers").fetchone()
+            report.servers = count_servers(ledger.db)
         except STORAGE_ERRORS as error:
             report.fail(cannot_use(config.db, error))
     for line in [json.dumps(report.to_json())] if plan.as_json else map(printable, report.lines()):

@@ -66,12 +66,10 @@ def _edit_the_list(
 ) -> None:
     from cardprobe.monitor.schedule import parse_tier
     from cardprobe.store.ledger import using_ledger
-    from cardprobe.store.monitor.sources import read_endpoints, read_harvested
+    from cardprobe.store.monitor.sources import read_endpoints
     from cardprobe.store.monitor.watchlist import Watchlist
 
-    minutes, endpoints = parse_tier(tier), read_endpoints(file) if file else {}
-    if harvested:
-        endpoints = read_harvested(config.db) | endpoints
+    minutes, endpoints = parse_tier(tier), read_endpoints(file, config.db, harvested=harvested)
     with using_ledger(config.db, must_exist=drop) as ledger:
         watchlist = Watchlist(ledger.db)
         changed = watchlist.drop(endpoints) if drop else watchlist.add(endpoints, minutes)

@@ -10,7 +10,7 @@ from cardprobe.errors import InputError
 from cardprobe.monitor.schedule import parse_tier
 from cardprobe.net.uplink import WITNESSES_OF_A_MONITOR
 from cardprobe.spiders.probing import ProbingSpider
-from cardprobe.store.monitor.sources import read_endpoints, read_harvested
+from cardprobe.store.monitor.sources import read_endpoints
 from cardprobe.store.monitor.vantages import check_name
 from cardprobe.terminal import say, warn
 from cardprobe.text import count, user_path
@@ -45,9 +45,8 @@ class WatchSpider(ProbingSpider):
         if tier and not (source or harvested):
             raise InputError("a tier is for the endpoints of a FILE; name one")
         vantage = None if vantage is None else check_name(vantage)
-        endpoints = read_endpoints(user_path(source)) if source else {}
-        if harvested:
-            endpoints = read_harvested(self.ledger_path) | endpoints
+        path = user_path(source) if source else None
+        endpoints = read_endpoints(path, self.ledger_path, harvested=harvested)
         nothing = InputError(f"{self.ledger_path} has nothing to watch; give a FILE of URLs")
         if not (endpoints or self.ledger_path.exists()):
             raise nothing

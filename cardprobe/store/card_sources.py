@@ -30,7 +30,7 @@ def open_cards_argument(
 ) -> CardSource | None:
     """None if no path is given. That will do only if the run folder `own` may have cards."""
     if given is not None:
-        return _open_cards(user_path(given), valid_only)
+        return open_cards(given, valid_only=valid_only)
     if own and not (Run.exists(own) or (own / SAMPLE_A).is_dir()):
         raise _no_cards(own)
     return None
@@ -53,8 +53,9 @@ def adopt_main_frame(
     return frame
 
 
-def _open_cards(path: Path, valid_only: bool) -> CardSource:
+def open_cards(given: str | Path, *, valid_only: bool = False) -> CardSource:
     """Raises InputError at once if there are none."""
+    path = user_path(given)
     if Run.exists(path):
         return _of_run(path, valid_only)
     if (path / SCANNED).is_file():

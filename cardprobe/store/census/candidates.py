@@ -13,7 +13,7 @@ from cardprobe.jsontext import dig
 from cardprobe.monitor.observation import public_id
 from cardprobe.rule.archive import DEFAULT_CARD_PATH
 from cardprobe.rule.card import SavedCard
-from cardprobe.store.card_sources import open_cards_argument
+from cardprobe.store.card_sources import open_cards
 from cardprobe.store.census.records import put_entry
 from cardprobe.store.census.wanted import FRESH_SECONDS
 from cardprobe.store.database import transaction
@@ -34,8 +34,7 @@ class Candidate:
 
 
 def read_candidates(path: Path) -> list[Candidate]:
-    source = open_cards_argument(path)
-    assert source is not None
+    source = open_cards(path)
     candidates = list(map(_candidate, source.cards))
     source.problems.sum_up()
     return candidates

@@ -24,6 +24,10 @@ def put_entry(db: sqlite3.Connection, entry: Entry, source: str, observed_at: st
         db.executemany("INSERT INTO needs VALUES (?, ?, ?)", needs)
 
 
+def count_servers(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM servers").fetchone()[0])
+
+
 def put_fact(db: sqlite3.Connection, fact: Fact) -> None:
     """A try that failed is noted beside what was observed before, and does not replace it."""
     need = fact.kind, fact.subject

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from cardprobe.errors import InputError
-from cardprobe.store.card_sources import holds_cards, open_cards_argument
+from cardprobe.store.card_sources import holds_cards, open_cards
 from cardprobe.store.census.wanted import harvested_remotes
 from cardprobe.store.endpoints import (
     DomainsByUrl,
@@ -21,8 +21,15 @@ from cardprobe.text import count
 from cardprobe.urls import Target, probeable
 
 
-def read_endpoints(path: Path) -> dict[Target, list[str]]:
+def read_endpoints(
+    path: Path | None, ledger_path: Path | None, *, harvested: bool
+) -> dict[Target, list[str]]:
     """Each with the domains whose cards name it."""
+    endpoints = _of_file(path) if path else {}
+    return _of_harvest(ledger_path) | endpoints if harvested else endpoints
+
+
+def _of_file(path: Path) -> dict[Target, list[str]]:
     endpoints: dict[Target, list[str]] = defaultdict(list)
     left_out = 0
     for url, domains in _named_in(path).items():
@@ -37,7 +44,7 @@ def read_endpoints(path: Path) -> dict[Target, list[str]]:
     return endpoints
 
 
-def read_harvested(ledger_path: Path | None) -> dict[Target, list[str]]:
+def _of_harvest(ledger_path: Path | None) -> dict[Target, list[str]]:
     """The remotes of the entries that are not deleted."""
     if ledger_path and ledger_path.exists():
         with using_ledger(ledger_path) as ledger:
@@ -53,8 +60,7 @@ def _named_in(path: Path) -> DomainsByUrl:
         with closing(Journal(path)) as journal:
             if (log := EndpointLog(journal)).is_planned:
                 return {line["url"]: line["domains"] for line in log.lines()}
-    source = open_cards_argument(path)
-    assert source is not None
+    source = open_cards(path)
     endpoints = endpoints_of_cards(source.cards)
     source.problems.sum_up()
     return endpoints
