@@ -15,7 +15,7 @@ from cardprobe.items import EarlierLine
 from cardprobe.store.run import OWN_FILES
 from cardprobe.text import spreadsheet_cell
 
-STDOUT = "stdout:"
+_STDOUT = "stdout:"
 
 
 class NewLinesOnly(ItemFilter):
@@ -35,12 +35,17 @@ class InertCsvExporter(CsvItemExporter):
         super().export_item(item)
 
 
+def takes_stdout(settings: BaseSettings) -> bool:
+    """Whether a feed does. What is for a person must then go to standard error."""
+    return _STDOUT in settings.getdict("FEEDS")
+
+
 def prepare_feeds(settings: BaseSettings, run_folder: Path | None, inputs: list[Path]) -> None:
     """Refuses a feed that can't be written, and keeps an appended one from doubling its lines."""
     feeds = settings.getdict("FEEDS")
     precious = [*inputs, *(run_folder / name for name in OWN_FILES if run_folder)]
     for uri, options in feeds.items():
-        if uri == STDOUT or "://" in str(uri):
+        if uri == _STDOUT or "://" in str(uri):
             continue
         _check_writable(path := Path(uri), precious)
         if not options.get("overwrite") and path.is_file() and path.stat().st_size:

@@ -13,10 +13,10 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
 from cardprobe.errors import Exit, InputError
-from cardprobe.extensions.closing import HOW_TO_GO_ON, IN_STUDY
+from cardprobe.extensions.closing import IN_STUDY
 from cardprobe.net.flow import INTERRUPTED
 from cardprobe.spiders.base import spider_of
-from cardprobe.terminal import fail, say
+from cardprobe.terminal import HOW_TO_GO_ON, fail, say
 
 
 def project_settings(given: Mapping[str, Any], *, in_study: bool = False) -> Settings:

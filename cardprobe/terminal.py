@@ -4,6 +4,8 @@ import sys
 
 from cardprobe.text import count, printable
 
+HOW_TO_GO_ON = "Nothing is lost: run the same command again to go on."
+
 _CLEAR_LINE = "\r\x1b[K"
 
 

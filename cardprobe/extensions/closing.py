@@ -2,29 +2,28 @@
 
 import sys
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Self, cast
 
 from rich.console import Console
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from cardprobe.errors import Exit
-from cardprobe.feeds import STDOUT
-from cardprobe.spiders.base import spider_of
+from cardprobe.feeds import takes_stdout
+from cardprobe.spiders.run import RunSpider
 from cardprobe.store.run import STORAGE_ERRORS
-from cardprobe.terminal import fail, say
+from cardprobe.terminal import HOW_TO_GO_ON, fail, say
 from cardprobe.text import printable
 
-HOW_TO_GO_ON = "Nothing is lost: run the same command again to go on."
 IN_STUDY = "STAGE_OF_A_STUDY"
 """A setting: the command prints the result, so a stage keeps off standard output."""
 
 
 class Closing(ABC):
     def __init__(self, crawler: Crawler) -> None:
-        self.spider = spider_of(crawler)
+        self.spider = cast(RunSpider, crawler.spider)
         self.in_study = crawler.settings.getbool(IN_STUDY)
-        stdout_is_taken = self.in_study or STDOUT in crawler.settings.getdict("FEEDS")
+        stdout_is_taken = self.in_study or takes_stdout(crawler.settings)
         self.console = Console(
             file=sys.stderr if stdout_is_taken else sys.stdout, markup=False, highlight=False
         )

@@ -10,14 +10,14 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from cardprobe.errors import Exit
-from cardprobe.feeds import STDOUT
+from cardprobe.feeds import takes_stdout
 from cardprobe.jsontext import Json
 from cardprobe.monitor.describe import describe
 from cardprobe.net.flow import BY_THE_OPERATOR, STOPPED
 from cardprobe.spiders.probing import probe_discarded, probe_recorded
 from cardprobe.spiders.watch import WatchSpider
 from cardprobe.summary import Readings, print_counts
-from cardprobe.terminal import say, show_status, warn
+from cardprobe.terminal import fail, say, show_status, warn
 from cardprobe.text import count, printable
 
 _MOST_WARNINGS = 20
@@ -26,7 +26,7 @@ _MOST_WARNINGS = 20
 class ShowWatch:
     def __init__(self, crawler: Crawler) -> None:
         self._spider = cast(WatchSpider, crawler.spider)
-        self._out = sys.stderr if STDOUT in crawler.settings.getdict("FEEDS") else sys.stdout
+        self._out = sys.stderr if takes_stdout(crawler.settings) else sys.stdout
         self._readings = Readings()
         self._warned: set[str] = set()
         crawler.signals.connect(self._recorded, probe_recorded)
@@ -62,6 +62,8 @@ class ShowWatch:
     def _closed(self, reason: str) -> None:
         spider, tally = self._spider, self._spider.tally
         stopped = spider.ended_early(reason)
+        if stopped and stopped not in BY_THE_OPERATOR:
+            fail(stopped)
         if spider.once:
             out = sys.stderr if spider.as_json else self._out
             print_counts(Console(file=out, markup=False, highlight=False), self._readings)

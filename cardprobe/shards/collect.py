@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cardprobe.jsontext import Json
 from cardprobe.politeness.optout import Source
-from cardprobe.spiders.base import RunSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.store.asks import AskLog
 
 _OPEN_JOBS = "open shard jobs"

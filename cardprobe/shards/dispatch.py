@@ -17,8 +17,8 @@ from cardprobe.shards.follow import follow
 from cardprobe.shards.nodes import Node, NodeLost
 from cardprobe.shards.order import Order, portable_settings
 from cardprobe.shards.split import JOBS_IN_A_SHARD, Job, job_fields, shard_count, split
-from cardprobe.spiders.base import RunSpider
 from cardprobe.spiders.initialize import InitializeSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.store.asks import AskLog
 from cardprobe.store.endpoints import EndpointLog
 from cardprobe.store.run import STORAGE_ERRORS

@@ -7,7 +7,7 @@ from cardprobe.errors import InputError
 from cardprobe.shards.dispatch import SCRATCH, Dispatcher
 from cardprobe.shards.nodes import LocalNode, Node, NodeLost
 from cardprobe.shards.scrapyd import ScrapydNode
-from cardprobe.spiders.base import RunSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.terminal import warn
 from cardprobe.wire import MAX_AT_ONE_ADDRESS
 

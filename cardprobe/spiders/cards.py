@@ -10,7 +10,7 @@ from cardprobe.config import values
 from cardprobe.config.load import parse_value
 from cardprobe.errors import InputError
 from cardprobe.items import DomainItem
-from cardprobe.spiders.base import RunSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.spiders.talking import Talk, TalkingSpider
 from cardprobe.store.frames import SAMPLE_A
 from cardprobe.store.lists import read_domains

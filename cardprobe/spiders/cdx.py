@@ -15,7 +15,7 @@ from cardprobe.net.handler import AskRequest, send
 from cardprobe.net.network import Manners
 from cardprobe.rule.archive import Unknown, archived_urls, capture_line
 from cardprobe.rule.card import SavedCard
-from cardprobe.spiders.base import RunSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.store.captures import CaptureLog
 from cardprobe.store.card_sources import adopt_main_frame, open_cards_argument
 from cardprobe.store.run import Run

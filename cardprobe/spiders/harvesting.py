@@ -11,11 +11,9 @@ from cardprobe.census.sources.report import Report
 from cardprobe.config import values
 from cardprobe.config.load import parse_value
 from cardprobe.errors import Exit
-from cardprobe.extensions.closing import HOW_TO_GO_ON
-from cardprobe.feeds import STDOUT
+from cardprobe.feeds import takes_stdout
 from cardprobe.jsontext import Json
 from cardprobe.net.failures import Failed
-from cardprobe.net.flow import STOPPED
 from cardprobe.net.handler import AskRequest, send
 from cardprobe.net.service import HURRIED, PATIENT, Service, Terms
 from cardprobe.net.visit import Visit
@@ -23,7 +21,7 @@ from cardprobe.spiders.ledger import LedgerSpider
 from cardprobe.store.census.candidates import Candidate
 from cardprobe.store.census.lists import CitingList
 from cardprobe.store.census.wanted import Names
-from cardprobe.terminal import fail, say
+from cardprobe.terminal import HOW_TO_GO_ON, fail, say
 from cardprobe.text import printable
 from cardprobe.wire import Ask, Reply
 
@@ -80,10 +78,10 @@ class HarvestSpider(LedgerSpider):
         self.network.flow.halt(f"an error inside cardprobe: {error!r}")
 
     def closed(self, reason: str) -> None:
-        if why := self.network.flow.halted or (None if reason == "finished" else STOPPED):
+        if why := self.ended_early(reason):
             self.report.fail(why)
         if self._alone:
-            out = sys.stderr if STDOUT in self.settings.getdict("FEEDS") else sys.stdout
+            out = sys.stderr if takes_stdout(self.settings) else sys.stdout
             for line in self.report.lines():
                 print(printable(line), file=out, flush=True)
             self.exit_code = exit_code_of(self.report)

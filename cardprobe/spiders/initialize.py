@@ -20,7 +20,7 @@ from cardprobe.net.handler import AskRequest, ReplyResponse
 from cardprobe.net.network import Manners
 from cardprobe.rule.estimate import MIN_TESTABLE
 from cardprobe.rule.request import initialize
-from cardprobe.spiders.base import RunSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.store.asks import AskLog, Pending
 from cardprobe.store.card_sources import open_cards_argument
 from cardprobe.store.run import STORAGE_ERRORS, Run

@@ -8,11 +8,10 @@ from scrapy import signals
 from cardprobe.errors import InputError
 from cardprobe.feeds import prepare_feeds
 from cardprobe.jsontext import Json
-from cardprobe.net.flow import BY_THE_OPERATOR, STOPPED
+from cardprobe.net.flow import STOPPED
 from cardprobe.spiders.base import NetworkSpider
 from cardprobe.store.ledger import Ledger, cannot_use, lock_ledger
 from cardprobe.store.run import STORAGE_ERRORS
-from cardprobe.terminal import fail
 
 
 class LedgerSpider(NetworkSpider):
@@ -66,8 +65,5 @@ class LedgerSpider(NetworkSpider):
         return cannot_use(self.ledger_path, error)
 
     def ended_early(self, reason: str) -> str | None:
-        """Why the crawl did not run to its end, if it did not. A failure is also printed."""
-        why = self.network.flow.halted or (None if reason == "finished" else STOPPED)
-        if why and why not in BY_THE_OPERATOR:
-            fail(why)
-        return why
+        """Why the crawl did not run to its end, if it did not."""
+        return self.network.flow.halted or (None if reason == "finished" else STOPPED)

@@ -8,7 +8,7 @@ from typing import Any
 from cardprobe.errors import InputError
 from cardprobe.items import EndpointItem
 from cardprobe.protocol.conversation import converse
-from cardprobe.spiders.base import RunSpider
+from cardprobe.spiders.run import RunSpider
 from cardprobe.spiders.talking import Talk, TalkingSpider
 from cardprobe.store.card_sources import adopt_main_frame, open_cards_argument
 from cardprobe.store.endpoints import Endpoint, EndpointLog, endpoints_of_cards, endpoints_of_list
