@@ -6,12 +6,11 @@ from collections.abc import Iterable
 
 from cardprobe.cards.discovery import Discovery, FoundCard
 from cardprobe.cards.reader import read_card
-from cardprobe.jsontext import Json, dig
+from cardprobe.cards.validity import declares_schema
+from cardprobe.jsontext import Json
 from cardprobe.rule.card import SavedCard
 from cardprobe.text import timestamp
 from cardprobe.wire import Failure, body_field, body_of
-
-CURRENT_SCHEMA = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json"
 
 _CARD_FIELDS = ("url", "final_url", "size", "sha256", "schema_exact", "dialect", "body")
 
@@ -96,7 +95,7 @@ def _card_fields(found: FoundCard) -> Json:
         "final_url": found.source.final_url,
         "size": len(found.body),
         "sha256": hashlib.sha256(found.body).hexdigest(),
-        "schema_exact": dig(card.document, "$schema") == CURRENT_SCHEMA,
+        "schema_exact": declares_schema(card.document),
         "dialect": card.dialect.value,
         "endpoints": [endpoint.url for endpoint in card.endpoints],
         **body_field(found.body),

@@ -1,13 +1,14 @@
-"""Whether a body is a card: by the classic check, and by the wider rule behind `found`."""
+"""Whether a body is a card: by the classic check, by its own word, and by the rule of `found`."""
 
 import re
 from typing import Any
 
 from cardprobe.cards.model import Dialect
 from cardprobe.cards.reader import read_card
-from cardprobe.jsontext import Json
+from cardprobe.jsontext import Json, dig
 from cardprobe.rule.card import UnreadableCard, card_object
 
+SCHEMA_URL = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json"
 CLASSIC_KEYS = ("transport", "endpoint", "url", "protocolVersion", "capabilities")
 
 _CARD_ONLY_KEYS = ("transport", "remotes", "capabilities", "tools", "serverInfo")
@@ -29,6 +30,10 @@ def is_classic_valid(body: bytes) -> bool:
     except UnreadableCard:
         return False
     return isinstance(card.get("name"), str) and any(key in card for key in CLASSIC_KEYS)
+
+
+def declares_schema(document: Any) -> bool:
+    return bool(dig(document, "$schema") == SCHEMA_URL)
 
 
 def looks_like_card(body: bytes, card_url: str) -> bool:

@@ -1,13 +1,12 @@
 """What `lint` and `check` share: options, exit code and the printing of findings."""
 
-import difflib
 from collections.abc import Collection, Iterable, Iterator
 from typing import Annotated
 
 import typer
 
 from cardprobe.cards.finding import Finding, Severity
-from cardprobe.errors import Exit, InputError
+from cardprobe.errors import Exit, InputError, did_you_mean
 from cardprobe.text import count, printable
 
 StrictFlag = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
@@ -24,9 +23,8 @@ def ignored_ids(given: list[str] | None, known: Collection[str]) -> frozenset[st
     """Raises InputError for an unknown id: a mistyped one would silently accept nothing."""
     for name in given or ():
         if name not in known:
-            near = difflib.get_close_matches(name.lower(), known, 1)
-            hint = f"did you mean {near[0]}?" if near else "a finding's id is shown in [brackets]"
-            raise InputError(f"--ignore: no finding has the id {name!r}; {hint}")
+            hint = did_you_mean(name.lower(), known) or "; a finding's id is shown in [brackets]"
+            raise InputError(f"--ignore: no finding has the id {name!r}{hint}")
     return frozenset(given or ())
 
 

@@ -40,13 +40,12 @@ from cardprobe.store.run import (
     VERDICT,
     WORDING,
 )
-from cardprobe.store.verify import Difference, Unfinished, verify
+from cardprobe.store.verify import WRONG_SHAPE, Difference, Unfinished, verify
 from cardprobe.text import count, printable
 from cardprobe.wire import body_of
 
 T = TypeVar("T")
 
-WRONG_SHAPE = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
 _KEPT_HEADERS = ("content-type", "www-authenticate", "location", "retry-after")
 _KEPT_BYTES = 320

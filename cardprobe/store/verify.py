@@ -23,6 +23,8 @@ from cardprobe.store.run import CAPTURES, ENDPOINTS, FORMAT, REPLIES, SEAL, VERD
 from cardprobe.text import epoch_of
 from cardprobe.wire import reply_of
 
+WRONG_SHAPE = (KeyError, TypeError, ValueError, AttributeError, IndexError)
+
 _CLOCK_GRAIN = 0.002
 
 
@@ -52,7 +54,7 @@ def verify(folder: Path) -> Verified:
         raise Difference(f"{Path(error.filename).name} is missing") from None
     except OSError as error:
         raise InputError(f"can't read {error.filename}: {error.strerror}") from None
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+    except WRONG_SHAPE as error:
         raise Difference(f"{SEAL} or {VERDICT} has lost its shape: {error!r}") from None
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from cardprobe.analysis.domains import domain_rows
 from cardprobe.errors import InputError
 from cardprobe.store.atomic import write_whole
-from cardprobe.store.published import WRONG_SHAPE, read_study
+from cardprobe.store.published import read_study
 from cardprobe.store.run import SEAL, VERDICT
+from cardprobe.store.verify import WRONG_SHAPE
 from cardprobe.terminal import warn
 from cardprobe.web.domains_csv import domains_csv
 from cardprobe.web.report_page import report_page

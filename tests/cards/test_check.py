@@ -15,7 +15,7 @@ from cardprobe.cards.check.survey import MAX_ENDPOINTS, survey
 from cardprobe.cards.discovery import CATALOG_PATH, CLASSIC_PATHS
 from cardprobe.cards.fetch import CARD_MEDIA_TYPE
 from cardprobe.cards.lint.kinds import KINDS as LINT_KINDS
-from cardprobe.cards.lint.schema import SCHEMA_URL
+from cardprobe.cards.validity import SCHEMA_URL
 from cardprobe.cli import check as command
 from cardprobe.cli.check_output import report
 from cardprobe.errors import InputError

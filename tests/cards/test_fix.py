@@ -8,7 +8,7 @@ from cardprobe.cards.lint import lint_card
 from cardprobe.cards.lint.draft import REPLACED
 from cardprobe.cards.lint.fix import fix_card
 from cardprobe.cards.lint.location import UNKNOWN_HOST, UNKNOWN_URL, url_from_file_name
-from cardprobe.cards.lint.schema import SCHEMA_URL
+from cardprobe.cards.validity import SCHEMA_URL
 from tests.harness import SHARED_CASES, needs_shared
 
 CARD_URL = "https://shop.example/.well-known/mcp/server-card.json"

@@ -7,7 +7,7 @@ import pytest
 from cardprobe.cards.lint import lint_card
 from cardprobe.cards.lint.kinds import KINDS
 from cardprobe.cards.lint.location import UNKNOWN_HOST, UNKNOWN_URL, url_from_file_name
-from cardprobe.cards.lint.schema import SCHEMA_URL
+from cardprobe.cards.validity import SCHEMA_URL
 from tests.harness import ROOT
 
 CARD_URL = "https://shop.example/.well-known/mcp/server-card.json"

@@ -8,7 +8,7 @@ import pytest
 
 from cardprobe.cards.finding import Severity
 from cardprobe.cards.lint.kinds import Kind
-from cardprobe.cards.lint.schema import SCHEMA_URL
+from cardprobe.cards.validity import SCHEMA_URL
 from cardprobe.cli import main
 from cardprobe.cli.findings import finding_json, print_findings
 from tests.harness import ROOT, Done

@@ -7,8 +7,9 @@ from typing import Any
 
 from cardprobe.cards.lint.draft import Draft
 from cardprobe.cards.lint.location import UNKNOWN_HOST
-from cardprobe.cards.lint.schema import MAX_TEXT, SCHEMA_URL, declares_schema, fits
+from cardprobe.cards.lint.schema import MAX_TEXT, fits
 from cardprobe.cards.model import Card
+from cardprobe.cards.validity import SCHEMA_URL, declares_schema
 from cardprobe.jsontext import Json, dig
 from cardprobe.urls import host_of
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cardprobe.cards.lint.paths import JsonPath, spell
-from cardprobe.jsontext import dig
+from cardprobe.cards.validity import SCHEMA_URL
 
-SCHEMA_URL = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json"
 REMOTE_TYPES = ("streamable-http", "sse")
 MAX_TEXT = 100
 
@@ -41,10 +40,6 @@ def violations(document: Any) -> list[Violation]:
 def fits(field: str, value: Any) -> bool:
     """Whether the schema allows this value for a top-level field."""
     return not any(_FIELDS[field](value, (field,)))
-
-
-def declares_schema(document: Any) -> bool:
-    return bool(dig(document, "$schema") == SCHEMA_URL)
 
 
 def _rule(holds: Callable[[Any], bool], problem: str) -> _Check:

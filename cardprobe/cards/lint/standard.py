@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from cardprobe.cards.finding import Finding, Severity
 from cardprobe.cards.lint import kinds
 from cardprobe.cards.lint.paths import spell
-from cardprobe.cards.lint.schema import Violation, declares_schema, violations
+from cardprobe.cards.lint.schema import Violation, violations
 from cardprobe.cards.model import Card, Dialect
+from cardprobe.cards.validity import declares_schema
 
 _BY_FIELD = {
     "$schema": kinds.SCHEMA_URL,

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-from datetime import datetime
 from email.utils import formatdate
 from typing import Any
 
@@ -10,7 +9,7 @@ from cardprobe.census.sources.rows import OFFICIAL
 from cardprobe.jsontext import Json
 from cardprobe.testbed.seen import Seen
 from cardprobe.testbed.sources.api import Api, json_route
-from cardprobe.text import timestamp
+from cardprobe.text import epoch_of, timestamp
 
 
 class Registry(Api):
@@ -82,9 +81,7 @@ class Registry(Api):
         limit, words = int(query.get("limit", 30)), query.get("search", "").lower()
         if not 1 <= limit <= 100 or 0 < len(words) < 3:
             return self._problem(422, "validation failed")
-        since = timestamp(
-            datetime.fromisoformat(query.get("updated_since", "2000-01-01")).timestamp()
-        )
+        since = timestamp(epoch_of(query.get("updated_since", "2000-01-01")))
         after = tuple(query.get("cursor", "").split(":", 1))
         found = sorted(
             (name, version)

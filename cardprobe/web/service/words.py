@@ -1,10 +1,8 @@
 """How states, events and figures are worded, the same on pages, badges and the feed."""
 
-from datetime import datetime
-
 from cardprobe.protocol.states import State
 from cardprobe.store.monitor.directory import Status
-from cardprobe.text import count, duration
+from cardprobe.text import count, duration, epoch_of
 from cardprobe.web.service.event_models import Event, RevisionChanged, StateChanged
 from cardprobe.web.service.models import Listing, Observation, OptedOut
 
@@ -102,7 +100,7 @@ def moment(time: str) -> str:
 
 
 def ago(time: str, now: int) -> str:
-    seconds = now / 1000 - datetime.fromisoformat(time).timestamp()
+    seconds = now / 1000 - epoch_of(time)
     for unit, length, least in _UNITS:
         if seconds >= length * least:
             return f"{count(int(seconds // length), unit)} ago"

@@ -5,7 +5,7 @@ import re
 from cardprobe import __version__
 from cardprobe.cards.check.subject import SERVER_CARD
 from cardprobe.cards.fetch import CARD_MEDIA_TYPE
-from cardprobe.cards.lint.schema import SCHEMA_URL
+from cardprobe.cards.validity import SCHEMA_URL
 from cardprobe.jsontext import Json
 from cardprobe.urls import target_of
 from cardprobe.web.service.mcp import endpoint
