@@ -4,21 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cardprobe.jsontext import Json, dig
-from cardprobe.protocol.events import Event, EventStream, all_events
+from cardprobe.protocol.events import Event, EventStream
 from cardprobe.protocol.lenient import read_json
 
 # An unfinished event is parsed anew as it grows. This bounds what a dripping server can cost.
 _REPARSE_BUDGET = 4 * 1024 * 1024
 
 
-def find_answer(body: bytes, request_id: int | None) -> Json | None:
-    """The response to this request or, failing that, any response."""
-    whole = loose_json(body)
-    return answer_among(whole, all_events(body) if whole is None else [], request_id)
-
-
 def answer_among(whole: Any, events: Iterable[Event], request_id: int | None) -> Json | None:
-    """As `find_answer`, from a body that is already parsed as JSON or as events."""
+    """The response to this request or, failing that, any: from a body as JSON, or as events."""
     responses = [*_responses(whole), *_responses_in(events)]
     return next((r for r in responses if is_ours(r, request_id)), next(iter(responses), None))
 
@@ -33,10 +27,6 @@ def error_of(answer: Json | None) -> Any:
     if answer is None or answer.get("result") is not None:
         return None
     return answer.get("error")
-
-
-def has_endpoint_event(body: bytes) -> bool:
-    return names_endpoint(all_events(body))
 
 
 def names_endpoint(events: Iterable[Event]) -> bool:

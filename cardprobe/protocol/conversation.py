@@ -11,7 +11,7 @@ from cardprobe.protocol.evidence import evidence, reported_versions
 from cardprobe.protocol.exchange import Exchange, Step
 from cardprobe.protocol.handshake import Handshake, handshake_of
 from cardprobe.protocol.reading import deciding, redirect_target
-from cardprobe.protocol.refusals import refusal
+from cardprobe.protocol.refusals import TURNED_AWAY, refusal
 from cardprobe.protocol.revisions import HANDSHAKE, MODERN
 from cardprobe.protocol.states import Reason, State
 from cardprobe.protocol.tools import declares_tools, list_all_tools
@@ -21,8 +21,7 @@ Conversation = Generator[Ask, Reply, list[Exchange]]
 _Steps = Generator[Ask, Reply, None]
 
 _MAY_BE_LEGACY = (400, 404, 405)
-_TURNED_AWAY = (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
-_ENDS_THE_TALK = (Reason.REDIRECT, *_TURNED_AWAY)
+_ENDS_THE_TALK = (Reason.REDIRECT, *TURNED_AWAY)
 _NEED_MORE = (State.GATED, State.MOVED)
 _OPENINGS = (Step.DISCOVER, Step.INITIALIZE, Step.STREAM)
 
@@ -87,7 +86,7 @@ class _Probe:
             return
         session = _session_headers(greeting)
         notified = yield from self._do(requests.initialized(self._url, session))
-        heard = notified.reply.status is not None and refusal(notified.reply) not in _TURNED_AWAY
+        heard = notified.reply.status is not None and refusal(notified.reply) not in TURNED_AWAY
         if heard and evidence(notified) is None:
             yield from self._list_tools(greeting, session)
 

@@ -68,10 +68,6 @@ class EventStream:
             self.resumable = True
 
 
-def all_events(body: bytes) -> list[Event]:
-    return EventStream().read_all(body)
-
-
 def _split(line: str) -> tuple[str, str]:
     field, _, value = line.partition(":")
     return field, value.removeprefix(" ")

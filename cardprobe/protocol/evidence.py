@@ -6,7 +6,7 @@ from typing import Any
 from cardprobe.jsontext import dig
 from cardprobe.protocol.answers import error_of, is_ours, names_endpoint
 from cardprobe.protocol.exchange import Exchange, Step
-from cardprobe.protocol.refusals import refusal
+from cardprobe.protocol.refusals import TURNED_AWAY, refusal
 from cardprobe.protocol.revisions import DATE, KNOWN
 from cardprobe.protocol.states import REASONS, Reason, State
 from cardprobe.wire import Failure
@@ -37,8 +37,7 @@ def evidence(exchange: Exchange) -> Reason | None:
     refused, status = refusal(exchange.reply), exchange.reply.status or 0
     if refused and refused.state == State.GATED:
         return refused
-    turned_away = refused in (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
-    if exchange.step == Step.INITIALIZED and status // 100 == 4 and not turned_away:
+    if exchange.step == Step.INITIALIZED and status // 100 == 4 and refused not in TURNED_AWAY:
         return Reason.NOTIFICATION_REFUSED
     return None
 

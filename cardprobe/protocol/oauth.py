@@ -6,7 +6,7 @@ from cardprobe.jsontext import Json, dig
 from cardprobe.protocol import requests
 from cardprobe.protocol.challenge import challenge_header, parse_challenges
 from cardprobe.protocol.exchange import Exchange, Step
-from cardprobe.protocol.refusals import refusal
+from cardprobe.protocol.refusals import TURNED_AWAY, refusal
 from cardprobe.protocol.states import Reason, State
 from cardprobe.urls import Target, join_url, parse_url, target_of
 from cardprobe.wire import NETWORK_FAILURES, Ask, Failure, Reply
@@ -59,8 +59,7 @@ def _first_document(
     for url in urls[:max_gets]:
         fetched.append((yield from requests.get_metadata(step, url)))
         reply = fetched[-1].reply
-        turned_away = refusal(reply) in (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
-        if _document(fetched) or reply.failure in _DEAD_ENDS or turned_away:
+        if _document(fetched) or reply.failure in _DEAD_ENDS or refusal(reply) in TURNED_AWAY:
             break
     return fetched
 

@@ -7,6 +7,9 @@ from cardprobe.protocol.challenge import challenge_header
 from cardprobe.protocol.states import Reason
 from cardprobe.wire import Reply
 
+TURNED_AWAY = (Reason.RATE_LIMITED, Reason.BOT_CHALLENGE)
+"""Nothing more should be asked after these."""
+
 _TEXT_READ = 16 * 1024
 _BOT_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
 _BOT_TITLE = re.compile(

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cardprobe.protocol.answers import StreamWatcher, find_answer, has_endpoint_event
-from cardprobe.protocol.events import Event, EventStream, all_events
+from cardprobe.protocol.answers import StreamWatcher, answer_among, loose_json, names_endpoint
+from cardprobe.protocol.events import Event, EventStream
 
 ANSWER = '{"jsonrpc":"2.0","id":1,"result":{"a":"é\u2028"}}'.encode()
 PIECES = [b"data:", b"event:", b"id", b":", b" ", b"\r", b"\n", b"\n\n", b"\xef\xbb\xbf", ANSWER]
@@ -65,7 +65,7 @@ def leaves(chunks):
     ],
 )
 def test_the_line_rules(body, events):
-    assert all_events(body) == [Event(*event) for event in events]
+    assert EventStream().read_all(body) == [Event(*event) for event in events]
 
 
 @given(BODIES, CUTS)
@@ -101,7 +101,9 @@ def test_whatever_the_bytes_the_watcher_leaves_only_with_something_to_read(body,
         for chunk in chunks:
             read += chunk
             if watcher(chunk):
-                assert find_answer(read, 1) or has_endpoint_event(read)
+                whole, events = loose_json(read), EventStream().read_all(read)
+                answer = answer_among(whole, events if whole is None else [], 1)
+                assert answer or names_endpoint(events)
                 break
 
 
