@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from cardprobe.census.entry import Entry
+from cardprobe.census.facts import GITHUB_NAMESPACE
 from cardprobe.census.names import host_named, namespace_of, words
 from cardprobe.digest import canonical_digest
 from cardprobe.jsontext import Json
@@ -84,7 +85,7 @@ class Brands:
 
     def bearing_on(self, entry: Entry) -> list[Brand]:
         """A loose first sieve. A decision carries these, so that it can be replayed alone."""
-        name = entry.name.lower().removeprefix("io.github.")
+        name = entry.name.lower().removeprefix(GITHUB_NAMESPACE)
         text = fold("".join(words(f"{name} {entry.title or ''} {entry.description or ''}")))
         holders = {site_of(host)[0] for host in map(host_named, entry.remotes) if host}
         if namespace := namespace_of(entry):

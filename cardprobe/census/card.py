@@ -36,6 +36,11 @@ def card_of(dossier: Dossier, identity: Identity | None = None) -> Json:
     }
 
 
+def merit_of(card: Json) -> tuple[int, int]:
+    """Trust and stars, by which hits are ordered. One that opted out comes after every other."""
+    return card.get("trust_score", -1), card.get("stars") or 0
+
+
 def _remote(fact: Fact) -> Json:
     return {
         "url": fact.subject,

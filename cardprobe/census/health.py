@@ -42,7 +42,7 @@ def is_verified(dossier: Dossier) -> bool | None:
         return False
     if dossier.listing.why_unknown:
         return None
-    return any_live(fact for kind in LIVE_KINDS for fact in dossier.needed(kind))
+    return _shows_life(dossier)
 
 
 def health_of(dossier: Dossier) -> Health:
@@ -65,5 +65,8 @@ def health_of(dossier: Dossier) -> Health:
     if issues:
         return Health("issues", issues, notes)
     lacking = any(can_be_checked(gap.facts[0]) for gap in gaps)
-    lives = any_live(fact for kind in LIVE_KINDS for fact in dossier.needed(kind))
-    return Health("healthy" if lives and not lacking else "unknown", [], notes)
+    return Health("healthy" if _shows_life(dossier) and not lacking else "unknown", [], notes)
+
+
+def _shows_life(dossier: Dossier) -> bool | None:
+    return any_live(fact for kind in LIVE_KINDS for fact in dossier.needed(kind))

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from cardprobe.census.brands import Brands
 from cardprobe.census.entry import OFF_REGISTRY, Entry
+from cardprobe.census.facts import GITHUB_NAMESPACE
 from cardprobe.census.identity import Identity
 from cardprobe.census.names import GENERIC, host_named, namespace_of, product_of, words
 from cardprobe.errors import InputError
@@ -100,5 +101,5 @@ def _own_name(entry: Entry) -> str:
     """Without `io.github` or `com`, which its publisher did not choose."""
     if not entry.in_registry:
         return entry.name.removeprefix(OFF_REGISTRY).rpartition(".")[0]
-    is_github = entry.name.lower().startswith("io.github.")
+    is_github = entry.name.lower().startswith(GITHUB_NAMESPACE)
     return entry.name.split(".", 2 if is_github else 1)[-1]

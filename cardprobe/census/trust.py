@@ -6,7 +6,7 @@ from cardprobe.census import weights
 from cardprobe.census.entry import Status
 from cardprobe.census.facts import Dossier, Fact, Kind, remote_subject
 from cardprobe.census.findings import can_be_checked, why_unknown
-from cardprobe.census.health import Health, any_live, is_live, is_verified
+from cardprobe.census.health import LIVE_KINDS, Health, any_live, is_live, is_verified
 from cardprobe.census.identity import Identity
 from cardprobe.jsontext import Json, dig
 from cardprobe.text import count, epoch_of
@@ -71,7 +71,7 @@ def _of_identity(dossier: Dossier, identity: Identity, corroborated: bool) -> It
 
 
 def _of_life(dossier: Dossier, health: Health) -> Iterator[_Factor]:
-    for kind in Kind.REPOSITORY, Kind.PACKAGE, Kind.REMOTE:
+    for kind in LIVE_KINDS:
         if not (facts := dossier.needed(kind)):
             yield f"live_{kind}", _NOT_APPLICABLE, 0, f"it claims no {kind}"
             continue

@@ -3,7 +3,7 @@
 import sqlite3
 
 from cardprobe.census.brands import Brands
-from cardprobe.census.card import card_of
+from cardprobe.census.card import card_of, merit_of
 from cardprobe.census.entry import Status
 from cardprobe.census.identity import Identity
 from cardprobe.census.matching import official_for, searchable
@@ -46,11 +46,10 @@ def _rank_one(db: sqlite3.Connection, dossiers: Dossiers, server: int) -> None:
     if dossier.entry.status == Status.DELETED:
         return
     identity = Identity(dossier)
-    card = card_of(dossier, identity)
-    standing = card.get("trust_score", -1), card.get("stars") or 0
+    merit = merit_of(card_of(dossier, identity))
     db.execute(
         "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?)",
-        (server, *standing, *official_for(identity), product_of(dossier.entry)),
+        (server, *merit, *official_for(identity), product_of(dossier.entry)),
     )
     db.execute(
         "INSERT INTO words (rowid, name, title, domain, description) VALUES (?, ?, ?, ?, ?)",

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cardprobe.census.card import card_of
+from cardprobe.census.card import card_of, merit_of
 from cardprobe.census.identity import Identity
 from cardprobe.census.matching import REASONS, Query, Tier, is_official, read_query
 from cardprobe.census.names import product_of
@@ -97,6 +97,7 @@ def _hit(
     holder = identity.namespace and identity.namespace.holder
     reason = REASONS.get(tier) or f"its verified namespace, {holder}, is the brand's"
     place = list(Tier).index(tier), product_of(dossier.entry) != query.product
-    standing = -card.get("trust_score", -1), -(card.get("stars") or 0), server
+    trust, stars = merit_of(card)
     badge = {} if card["opted_out"] else {"official": official if is_a_brand else None}
-    return (*place, *standing), card | badge | {"match_tier": tier.value, "match_reason": reason}
+    hit = card | badge | {"match_tier": tier.value, "match_reason": reason}
+    return (*place, -trust, -stars, server), hit

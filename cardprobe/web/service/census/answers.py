@@ -8,7 +8,6 @@ from fastapi import HTTPException
 
 from cardprobe.census.card import card_of
 from cardprobe.census.decision import decide
-from cardprobe.census.entry import OFF_REGISTRY
 from cardprobe.census.facts import Dossier
 from cardprobe.census.policies import POLICIES, Policy, built_in
 from cardprobe.errors import InputError
@@ -89,7 +88,7 @@ def _not_judged(dossier: Dossier) -> HTTPException | None:
     if dossier.opted_out:  # a decision quotes every fact
         advice = "Run `cardprobe preflight` yourself."
         return HTTPException(403, f"{name} has opted out, so no decision is published. {advice}")
-    if name.startswith(OFF_REGISTRY):
+    if not dossier.entry.in_registry:
         why = "is known only by its own card; preflight judges registry entries"
         return HTTPException(400, f"{name} {why}.")
     return None
