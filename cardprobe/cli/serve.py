@@ -1,4 +1,4 @@
-"""`cardprobe serve`: the status directory."""
+"""`cardprobe serve`."""
 
 from importlib.util import find_spec
 from typing import Annotated

@@ -1,1 +1,1 @@
-"""Progress while a spider runs, and its results when it closes."""
+"""Progress and the monitor's events while a spider runs, and its results when it closes."""

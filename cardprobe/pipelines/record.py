@@ -1,6 +1,7 @@
 """Hands each item's outcome to the spider to keep, which ends its job, and passes on its line.
 
-An outcome is plain JSON with all that the journal needs, so that a worker can report it instead.
+A run's outcome is plain JSON with all that the journal needs, so that a worker can report it.
+A probe of the monitor never leaves its process, and is handed over as it is.
 """
 
 from abc import ABC, abstractmethod

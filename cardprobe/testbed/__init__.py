@@ -1,1 +1,1 @@
-"""Scripted hosts, a CDX stand-in and a DNS server on loopback: for self-check, demo and tests."""
+"""Scripted hosts, stand-ins for APIs and DNS, on loopback: for self-check, demo and tests."""

@@ -1,1 +1,1 @@
-"""`cardprobe serve`: the status directory over a ledger. It writes nothing and fetches nothing."""
+"""`cardprobe serve`: the directory and the census over a ledger. It writes and fetches nothing."""
