@@ -3,9 +3,11 @@
 import asyncio
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -172,6 +174,11 @@ class Cli:
 
     def lines(self, name):
         return lines(self.run_folder / name)
+
+    def rows(self, query, *values):
+        """Runs one statement on the ledger."""
+        with closing(sqlite3.connect(self.env["CARDPROBE_DB"], isolation_level=None)) as db:
+            return db.execute(query, values).fetchall()
 
     @property
     def verdict(self):

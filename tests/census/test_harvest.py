@@ -1,8 +1,6 @@
 """`cardprobe harvest` over real HTTP, against the stand-ins."""
 
 import json
-import sqlite3
-from contextlib import closing
 from urllib.parse import parse_qsl
 
 from cardprobe.testbed.sources.api import json_route
@@ -12,18 +10,13 @@ from tests.scripts import mcp_server
 TOKEN = "ghp_0nlyF0rGitHub"
 
 
-def rows(cli, query, *values):
-    with closing(sqlite3.connect(cli.folder / "ledger.sqlite")) as db, db:
-        return db.execute(query, values).fetchall()
-
-
 def entries(cli):
-    return {name: json.loads(entry) for name, entry in rows(cli, "SELECT name, entry FROM servers")}
+    return {name: json.loads(entry) for name, entry in cli.rows("SELECT name, entry FROM servers")}
 
 
 def facts(cli):
     """Each one's value, or why it has none."""
-    found = rows(cli, "SELECT kind, subject, value, why_unknown FROM facts")
+    found = cli.rows("SELECT kind, subject, value, why_unknown FROM facts")
     return {f"{k} {subject}": json.loads(v) if v else why for k, subject, v, why in found}
 
 
@@ -84,29 +77,29 @@ def test_a_whole_harvest_and_then_only_what_changed(cli, bed):
     }
     assert entries(cli)["card:own.example"]["remotes"] == [own]
     query = "SELECT url, tier, domains FROM endpoints WHERE alive AND url != ? ORDER BY url"
-    assert rows(cli, query, claimed) == [(remote, None, "[]"), (own, None, '["own.example"]')]
+    assert cli.rows(query, claimed) == [(remote, None, "[]"), (own, None, '["own.example"]')]
     assert not bed.seen("127.0.0.1")
     assert {r.host for r in bed.requests if r.path == "/robots.txt"} == {
         f"mcp{n}.example" for n in range(4)
     }
     assert {r.host for r in bed.requests if "authorization" in r.headers} == {"github.test"}
-    assert rows(cli, "SELECT count(*) FROM ranks") != [(0,)]
+    assert cli.rows("SELECT count(*) FROM ranks") != [(0,)]
     cited = {("acme/old", "awesome.md"), (remote, "https://lists.example/all")}
-    assert set(rows(cli, "SELECT subject, source FROM citations")) == cited
+    assert set(cli.rows("SELECT subject, source FROM citations")) == cited
 
     bed.requests.clear()
     bed.registry.clock_ahead = -7000  # long ago by our clock, and still after the last pass
     bed.registry.set_status("test.back/rolled", "deleted", version="2")
     bed.registry.add("test.spoilt/later", version="2", remotes=[{"url": 5}])
     bed.registry.add("test.spoilt/deleted", remotes=[{"url": 5}], status="deleted")
-    before = dict(rows(cli, "SELECT name, observed_at FROM servers"))
+    before = dict(cli.rows("SELECT name, observed_at FROM servers"))
 
     summary = harvest(cli, *cite, code=3, github_token=TOKEN)
 
     assert summary["failures"] == [
         "https://lists.example/all keeps its old citations: it answered 404"
     ]
-    assert set(rows(cli, "SELECT subject, source FROM citations")) == cited
+    assert set(cli.rows("SELECT subject, source FROM citations")) == cited
     assert summary["registry"] == {"entries": 1, "malformed": 3, "complete": True}
     assert {r.host for r in bed.requests} == {"registry.test", "lists.example"}
     now = entries(cli)
@@ -116,14 +109,14 @@ def test_a_whole_harvest_and_then_only_what_changed(cli, bed):
     )
     assert now["test.spoilt/deleted"]["status"] == "deleted"
     unconfirmed = {
-        n for n, at in rows(cli, "SELECT name, observed_at FROM servers") if at == before[n]
+        n for n, at in cli.rows("SELECT name, observed_at FROM servers") if at == before[n]
     }
     assert unconfirmed == {"test.spoilt/later", "card:own.example"}
     for file in filter(lambda path: path.is_file(), cli.folder.rglob("*")):
         assert TOKEN.encode() not in file.read_bytes() and b"secret" not in file.read_bytes(), file
 
     cli.run("watch", "--harvested", "--add", "--tier", "5").expect(0)
-    watched = rows(cli, "SELECT url FROM endpoints WHERE tier = 5")
+    watched = cli.rows("SELECT url FROM endpoints WHERE tier = 5")
     assert set(watched) == {(remote,), (own,), ("https://127.0.0.1/mcp",)}
 
 
@@ -190,13 +183,13 @@ def test_limits_and_outages_leave_facts_unknown(cli, bed):
     first, *_, last = bed.seen("npm.test")
     assert last.at - first.at >= 1
     query = "SELECT count(*) FROM facts WHERE value IS NULL AND attempted_at AND why_unknown != ''"
-    assert rows(cli, query) == [(155,)]
+    assert cli.rows(query) == [(155,)]
 
     bed.requests.clear()
     for service in bed.pypi, bed.osv:
         service.recover()
     bed.github.token = "another"
-    rows(cli, "UPDATE facts SET observed_at = '2020-01-01T00:00:00.000Z' WHERE subject = 'npm:p3'")
+    cli.rows("UPDATE facts SET observed_at = '2020-01-01T00:00:00.000Z' WHERE subject = 'npm:p3'")
     done = cli.run("harvest", "--only", "facts", github_token=TOKEN).expect(3)
     assert "401" in done.err and TOKEN not in done.err + done.out
     assert "OSV: 80 known, 0 unknown" in done.out
@@ -224,7 +217,7 @@ registry = "https://npm.test/"
     assert "mirror" in known["package npm:@corp/absent"]
     assert "CARDPROBE_PYPI_URL" in known["package pypi:absent"]
     assert "authorization" not in bed.seen("mirror.test")[0].headers
-    assert "secret" not in str(rows(cli, "SELECT * FROM facts"))
+    assert "secret" not in str(cli.rows("SELECT * FROM facts"))
 
 
 def test_many_hosts_need_a_contact_before_any_fact_is_asked(cli, bed):
@@ -232,7 +225,7 @@ def test_many_hosts_need_a_contact_before_any_fact_is_asked(cli, bed):
     bed.registry.add("test.wide/x", remotes=remotes, packages=["npm:x"])
     assert "CARDPROBE_CONTACT" in cli.run("harvest").expect(2).err
     assert {request.host for request in bed.requests} == {"registry.test"}
-    assert rows(cli, "SELECT count(*) FROM ranks") == [(1,)]
+    assert cli.rows("SELECT count(*) FROM ranks") == [(1,)]
 
 
 def test_an_unknown_stage_is_refused_before_anything_is_sent(cli, bed):

@@ -1,7 +1,6 @@
 import json
 import signal
 import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -16,20 +15,15 @@ def contact(cli):
     cli.env["CARDPROBE_CONTACT"] = "ops@probe.example"
 
 
-def rows(cli, query):
-    with closing(sqlite3.connect(cli.env["CARDPROBE_DB"], isolation_level=None)) as db:
-        return db.execute(query).fetchall()
-
-
 def observed(cli):
     try:
-        return rows(cli, "SELECT count(*) FROM observations")[0][0]
+        return cli.rows("SELECT count(*) FROM observations")[0][0]
     except sqlite3.OperationalError:  # the watcher has not made its tables yet
         return 0
 
 
 def make_due(cli):
-    rows(cli, "UPDATE endpoints SET due = 0")
+    cli.rows("UPDATE endpoints SET due = 0")
 
 
 def listed(cli, urls):
@@ -60,7 +54,7 @@ def test_rounds_from_cron_report_changes_and_a_failing_webhook_loses_none(cli, b
     assert f"{dies} went from open to down" in third.out and not bed.seen("h3.example")
     posted = [json.loads(seen.body) for seen in bed.seen("hooks.example")]
     assert posted[:2] == second.lines and [event["to"] for event in posted[2:]] == ["down"]
-    assert rows(cli, "SELECT kind FROM events WHERE owed") == [("revision_changed",)]
+    assert cli.rows("SELECT kind FROM events WHERE owed") == [("revision_changed",)]
 
 
 def test_a_running_watch_keeps_on_through_an_outage_and_a_kill_loses_nothing(cli, bed):
@@ -77,7 +71,7 @@ def test_a_running_watch_keeps_on_through_an_outage_and_a_kill_loses_nothing(cli
     wait_until(lambda: "The network is down" in watching.err)
     bed.go_online()
     wait_until(lambda: "discarded: the network dropped" in watching.err)
-    assert rows(cli, "SELECT DISTINCT up FROM observations") == [(1,)]
+    assert cli.rows("SELECT DISTINCT up FROM observations") == [(1,)]
 
     bed.add({"url": urls[0], "routes": modern_server([])})
     for _ in range(2):  # the second is probed while the webhook hangs
@@ -91,11 +85,11 @@ def test_a_running_watch_keeps_on_through_an_outage_and_a_kill_loses_nothing(cli
 
     bed.add({"url": HOOK, "routes": [{"status": 200}]})
     watching = cli.start("watch", webhook_url=HOOK)
-    wait_until(lambda: not rows(cli, "SELECT 1 FROM events WHERE owed"))
+    wait_until(lambda: not cli.rows("SELECT 1 FROM events WHERE owed"))
     watching.process.send_signal(signal.SIGTERM)
     watching.finish().expect(0)
     assert json.loads(bed.seen("hooks.example")[-1].body) == event
-    assert rows(cli, "SELECT sum(up) FROM days") == [(observed(cli),)]
+    assert cli.rows("SELECT sum(up) FROM days") == [(observed(cli),)]
 
 
 def test_witnesses_that_have_all_died_do_not_pause_it_for_good(cli, bed):
@@ -108,7 +102,7 @@ def test_witnesses_that_have_all_died_do_not_pause_it_for_good(cli, bed):
     wait_until(lambda: "discarded" in watching.err)
     assert observed(cli) == 3
     cli.run("watch", listed(cli, cli.hosts("new", 1, *modern_server())), "--add").expect(0)
-    wait_until(lambda: make_due(cli) or len(rows(cli, "SELECT 1 FROM events")) == 3)
+    wait_until(lambda: make_due(cli) or len(cli.rows("SELECT 1 FROM events")) == 3)
 
 
 def test_a_round_with_no_network_is_discarded(cli, bed):
@@ -129,9 +123,9 @@ def test_the_only_host_can_be_seen_to_die_and_an_opt_out_file_is_heeded_at_once(
     optouts.write_text("# none yet\n")
     watching = cli.start("watch", *cli.cards([url])[1].split("=")[1:], optout_file=optouts)
     wait_until(lambda: observed(cli) == 1)
-    assert rows(cli, "SELECT domains FROM endpoints") == [('["site000.example"]',)]
+    assert cli.rows("SELECT domains FROM endpoints") == [('["site000.example"]',)]
     bed.go_offline()
-    wait_until(lambda: make_due(cli) or rows(cli, "SELECT 1 FROM events"))
+    wait_until(lambda: make_due(cli) or cli.rows("SELECT 1 FROM events"))
     optouts.write_text("h0.example\n")
     wait_until(lambda: observed(cli) == 0)
     pause(0.1)
