@@ -47,6 +47,8 @@ class Progress:
         if network.uplink.offline != self._was_offline and not network.uplink.is_blind:
             self._was_offline = network.uplink.offline
             say("The network is down: pausing." if self._was_offline else "The network is back.")
+            if self._was_offline and network.config.control_url:
+                say("If this machine is online, check CARDPROBE_CONTROL_URL: it does not answer.")
         if self._on_terminal:
             show_status(self._line()[: shutil.get_terminal_size().columns - 1])
         elif time.monotonic() - self._said_at > self._gap:

@@ -67,8 +67,9 @@ class Uplink:
             self._witnesses.remove(target.origin)
 
     def answered(self, target: Target, asked_at: float = 0.0) -> None:
-        if self.is_blind:
+        if self.is_blind:  # this answer vouches for no failure from before it
             self._back_at = time.monotonic()
+            self._blame_us()
         if target.origin not in self._witnesses:
             self._witnesses.appendleft(target.origin)
         self._heard_at = time.monotonic()

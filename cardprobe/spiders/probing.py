@@ -12,7 +12,7 @@ from cardprobe.monitor.probe import Job, probe
 from cardprobe.monitor.rota import Rota
 from cardprobe.net.visit import Visit
 from cardprobe.protocol.reading import unasked_line
-from cardprobe.protocol.states import Reason, State
+from cardprobe.protocol.states import Reason
 from cardprobe.spiders.ledger import LedgerSpider
 from cardprobe.spiders.talking import Talk, TalkingSpider
 from cardprobe.store.census.brands import read_brands
@@ -24,6 +24,7 @@ from cardprobe.store.monitor.vantages import own_vantage
 from cardprobe.store.monitor.watchlist import Watchlist
 from cardprobe.text import count
 from cardprobe.urls import parse_url
+from cardprobe.wire import NETWORK_FAILURES
 
 probe_recorded = object()
 """A signal, with `line` and `events`."""
@@ -87,7 +88,7 @@ class ProbingSpider(TalkingSpider, LedgerSpider):
         if self.network.optouts.covers(target := parse_url(job.url)):  # since the probe began
             probed = replace(probed, line=unasked_line(job.url, [], Reason.OPTED_OUT))
         events = self._history.record(job.id, probed, outcome["requests"], time.time())
-        if probed.line["state"] == State.DOWN:
+        if probed.line["reason"] in NETWORK_FAILURES:
             self.network.uplink.dismiss(target)
         rank_some(self.ledger.db, self._brands)  # life or death moves a server's trust
         self.tally["probes"] += 1

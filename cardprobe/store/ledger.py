@@ -109,4 +109,4 @@ def read_ledger(path: Path) -> sqlite3.Connection:
 
 def _require(path: Path) -> None:
     if not path.exists():
-        raise InputError(f"there is no ledger at {path}; `cardprobe watch FILE` makes one")
+        raise InputError(f"there is no ledger at {path}; `cardprobe watch` or `harvest` makes one")

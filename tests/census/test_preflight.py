@@ -43,6 +43,13 @@ def test_an_outage_is_review_and_an_unknown_name_is_never_guessed(cli, bed, sour
     assert "could not be had" in cli.run("preflight", "example.other/tool").expect(3).out
 
 
+def test_a_remote_that_was_silent_is_asked_again_at_once(cli, bed, sources):
+    bed.add({"url": REMOTE, "routes": [], "certificate": "wrong-name"})
+    assert "down: certificate" in cli.run("preflight", NAME, "--policy", "strict@1").expect(1).out
+    bed.add({"url": REMOTE, "routes": mcp_server()})
+    cli.run("preflight", NAME, "--policy", "strict@1").expect(0)
+
+
 def test_an_entry_that_has_vanished_no_longer_passes(cli, bed, sources):
     cli.run("preflight", NAME).expect(0)
     bed.registry.play_next(json_route({"servers": []}))

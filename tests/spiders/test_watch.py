@@ -93,14 +93,15 @@ def test_a_running_watch_keeps_on_through_an_outage_and_a_kill_loses_nothing(cli
 
 
 def test_witnesses_that_have_all_died_do_not_pause_it_for_good(cli, bed):
-    doomed = cli.hosts("h", 3, *modern_server())
+    failing = {"when": {"path": "/fails"}, "status": 500, "delay": 0.1}  # its host still answers
+    doomed = [*cli.hosts("h", 3, failing, *modern_server()), "https://h0.example/fails"]
     watching = cli.start("watch", listed(cli, doomed), offline_seconds=0)
-    wait_until(lambda: observed(cli) == 3)
+    wait_until(lambda: observed(cli) == 4)
     for url in doomed:
         bed.add({"url": url, "routes": [], "certificate": "wrong-name"})
     make_due(cli)
     wait_until(lambda: "discarded" in watching.err)
-    assert observed(cli) == 3
+    assert observed(cli) == 4
     cli.run("watch", listed(cli, cli.hosts("new", 1, *modern_server())), "--add").expect(0)
     wait_until(lambda: make_due(cli) or len(cli.rows("SELECT 1 FROM events")) == 3)
 

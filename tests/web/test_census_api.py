@@ -95,6 +95,7 @@ def test_refusals(market, tmp_path):
         ("search?q=a&page=" + "9" * 30, 400, "parameter page"),
         ("search?q=a&per_page=51", 400, "parameter per_page"),
         (f"preflight/{OFFICIAL}?policy={policy}", 400, "the built-in ones are"),
+        (f"preflight/{OFFICIAL}?policy=strict@1&policy=baseline@1", 400, "twice"),
         (f"preflight/{OFFICIAL}?policy=", 400, "parameter policy"),
         (f"preflight/{OFFICIAL}?polcy=strict@1", 400, "parameter polcy"),
         (f"preflight/{OFF}", 400, "only by its own card"),

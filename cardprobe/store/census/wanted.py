@@ -9,6 +9,7 @@ from cardprobe.census.sources.asking import NOT_ASKED
 from cardprobe.monitor.observation import public_id
 from cardprobe.text import timestamp
 from cardprobe.urls import Target, probeable
+from cardprobe.wire import NETWORK_FAILURES
 
 FRESH_SECONDS = 24 * 3600
 PROBE_SECONDS = 3600
@@ -52,8 +53,12 @@ def harvested_remotes(db: sqlite3.Connection, names: Names = None) -> list[Targe
 def not_probed_lately(
     db: sqlite3.Connection, targets: Iterable[Target], now: float
 ) -> list[Target]:
-    query = "SELECT 1 FROM endpoints WHERE public_id = ? AND at / 1000.0 BETWEEN ? AND ?"
-    span = now - PROBE_SECONDS, now + _CLOCK_SLACK
+    """Silence is never fresh: with few hosts it may have been this machine's own outage."""
+    query = (
+        "SELECT 1 FROM endpoints WHERE public_id = ? AND at / 1000.0 BETWEEN ? AND ?"
+        " AND reason NOT IN (SELECT value FROM json_each(?))"
+    )
+    span = now - PROBE_SECONDS, now + _CLOCK_SLACK, json.dumps(list(NETWORK_FAILURES))
     return [t for t in targets if not db.execute(query, (public_id(t.url), *span)).fetchone()]
 
 

@@ -1,5 +1,7 @@
 """`/mcp`. The SDK takes longer to import than all the rest, so the first request does that."""
 
+from asyncio import CancelledError
+from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 
@@ -17,4 +19,5 @@ def load_sdk() -> ModuleType:
 class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         sdk = await run_in_threadpool(load_sdk)
-        await sdk.serve(scope["app"].state.site, scope, receive, send)
+        with suppress(CancelledError):  # only a shutdown cancels a request
+            await sdk.serve(scope["app"].state.site, scope, receive, send)

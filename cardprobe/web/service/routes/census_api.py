@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 
 from cardprobe.jsontext import Json
 from cardprobe.web.service.census import answers, models
@@ -41,8 +41,12 @@ def get_server(site: ThisSite, name: Name) -> Response:
 
 
 @router.get(f"/preflight/{NAME}", response_model=models.Decision, responses=_UNKNOWN)
-def preflight(site: ThisSite, name: Name, asked: Annotated[PolicyChoice, Query()]) -> Response:
+def preflight(
+    request: Request, site: ThisSite, name: Name, asked: Annotated[PolicyChoice, Query()]
+) -> Response:
     """From the ledger as it is. It refuses a server that opted out or is not in the registry."""
+    if len(request.query_params.getlist("policy")) > 1:  # the last might be the milder
+        raise HTTPException(400, "Bad parameter policy: it is given twice.")
     decision = answers.preflight(site, name, asked.policy)
     return _Verbatim(decision, headers={"Cache-Control": "no-store"})
 
