@@ -7,11 +7,11 @@ import ssl
 import time
 
 import certifi
-import pycurl
 
 from cardprobe.config import Config
 from cardprobe.net.failures import Failed
 from cardprobe.net.guard import is_loopback_name, is_public
+from cardprobe.net.multis import Multis
 from cardprobe.net.resolver import Resolver
 from cardprobe.net.transfer import Route, Transfer
 from cardprobe.net.visit import Visit
@@ -29,7 +29,7 @@ class Client:
         self._trust_store = str(
             config.ca_file or ssl.get_default_verify_paths().cafile or certifi.where()
         )
-        self._multi = pycurl.AsyncCurlMulti()
+        self._multis = Multis()
         self.resolver = Resolver(config)
 
     async def fetch(self, ask: Ask) -> Reply:
@@ -40,11 +40,16 @@ class Client:
         return await self.send(ask, route)
 
     async def send(self, ask: Ask, route: Route) -> Reply:
-        return await Transfer(ask, route, self._config, self._trust_store).run(self._multi)
+        transfer = Transfer(ask, route, self._config, self._trust_store)
+        multi = self._multis.borrow()
+        try:
+            return await transfer.run(multi)
+        finally:
+            await self._multis.give_back(multi)
 
     async def close(self) -> None:
         self.resolver.forget()
-        await self._multi.aclose()
+        await self._multis.close()
 
     async def route(self, ask: Ask, visit: Visit | None = None) -> Route:
         """Raises Failed. A visit resolves each host once."""

@@ -1,9 +1,15 @@
+import asyncio
+import gc
 import ssl
+from collections import Counter
 
 import pytest
 import trustme
 
+from cardprobe.net import multis
+from cardprobe.net.visit import Visit
 from cardprobe.wire import Ask, Failure
+from tests.harness import block
 from tests.net.servers import says, stays_silent
 
 OK = b"HTTP/1.1 200 OK\r\n\r\n"
@@ -61,3 +67,27 @@ def test_a_closed_port(fetch, closed_port, connect_only):
 def test_a_trust_store_that_has_gone_is_our_fault(bed, fetch, tmp_path):
     reply = fetch(f"https://127.0.0.1:{bed.port}/", ca_file=tmp_path / "gone.pem")
     assert reply.failure == Failure.LOCAL_FAULT
+
+
+def test_replacing_the_multi_handle_costs_no_reply_or_connection(bed, new_client, monkeypatch):
+    monkeypatch.setattr(multis, "TRANSFERS_EACH", 5)
+    bed.default_routes = [{"when": {"path": "/slow"}, "delay": 0.02}, {}]
+    client = new_client(connect_to=f"127.0.0.1:{bed.port}", download_timeout=4)
+
+    async def visitor(number):
+        statuses = []
+        for turn in range(3):
+            visit = Visit(reuses_connections=number % 2 == 0)
+            for path in "", "slow" * (number % 3 == 0), "":
+                ask = Ask(f"https://h{number % 2}.example/{path}?{turn}")
+                statuses.append((await client.send(ask, await client.route(ask, visit))).status)
+            visit.hang_up()
+        return statuses
+
+    async def all_at_once():
+        return await asyncio.gather(*map(visitor, range(10)))
+
+    assert block(all_at_once()) == [[200] * 9] * 10
+    assert Counter(name for name, _ in bed.handshakes) == {"h0.example": 15, "h1.example": 45}
+    gc.collect()
+    assert sum(type(kept).__name__ == "_CloseSocketOwners" for kept in gc.get_objects()) < 15
