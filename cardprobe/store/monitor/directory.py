@@ -46,7 +46,7 @@ _MASKED = ", ".join(
     f"CASE WHEN {_SHOWN} THEN {column} END AS {column}"
     for column in (
         *("id", "domains", "tier", "interval", "due", "at", "vantage", "state", "reason", "up"),
-        *("alive", "unconfirmed", "revision", "server_name"),
+        *("alive", "unconfirmed", "revision", "server_name", "latency_ms", "uptime"),
     )
 )
 _LISTED = f"""

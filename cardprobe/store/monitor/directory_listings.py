@@ -7,15 +7,11 @@ from dataclasses import asdict, dataclass
 from cardprobe.jsontext import Json
 from cardprobe.monitor.figures import DAY_MS
 from cardprobe.store.monitor.directory import Snapshot, Status
+from cardprobe.store.monitor.observations import uptime_of
 
-_LATENCY = (
-    f"CASE WHEN listed.up AND status != '{Status.STALE}' THEN (SELECT latency_ms FROM observations"
-    " WHERE (endpoint, at, vantage) = (listed.id, listed.at, listed.vantage)) END"
-)
-_UPTIME = (
-    "(SELECT 1.0 * sum(up_weight) / sum(up_weight + down_weight) FROM days"
-    f" WHERE endpoint = listed.id AND day BETWEEN :first_day AND :now / {DAY_MS})"
-)
+_LATENCY = f"CASE WHEN status != '{Status.STALE}' THEN latency_ms END"
+# The stored figure is exact until the period moves on, at midnight.
+_UPTIME = f"iif(at / {DAY_MS} = :now / {DAY_MS}, uptime, {uptime_of('listed.id')})"
 _RANKS = " ".join(f"WHEN '{status}' THEN {rank}" for rank, status in enumerate(Status))
 _ORDERS = {
     "url": "host",

@@ -17,7 +17,7 @@ OPTED_OUT = (
 HISTORY = ("readings", "surfaces", "observations", "days", "events", "corrections")
 LATEST = (
     *("at", "vantage", "state", "reason", "up", "alive", "unconfirmed", "since", "revision"),
-    "server_name",
+    *("server_name", "latency_ms"),
 )
 
 
@@ -54,7 +54,9 @@ def forget_covered(db: sqlite3.Connection, entries: Iterable[str]) -> None:
 
 
 def forget(db: sqlite3.Connection, endpoint: int) -> None:
-    blanks = ", ".join(f"{name} = NULL" for name in (*LATEST, "standing", "shortcut", "alive_at"))
+    blanks = ", ".join(
+        f"{name} = NULL" for name in (*LATEST, "standing", "shortcut", "alive_at", "uptime")
+    )
     with transaction(db):
         for table in HISTORY:
             db.execute(f"DELETE FROM {table} WHERE endpoint = ?", (endpoint,))

@@ -137,6 +137,7 @@ class History:
             reason=seen.reason,
             up=seen.up,
             alive=seen.alive,
+            latency_ms=seen.latency_ms,
             unconfirmed=seen.up is not None and standing.pending is not None,
             since=standing.confirmed and standing.confirmed.at,
             revision=standing.revision if standing.doubted_revision else server["revision"],

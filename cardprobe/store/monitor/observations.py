@@ -6,6 +6,7 @@ from typing import Any
 
 from cardprobe.monitor.figures import DAY_MS, Sums, oldest_kept, sum_up
 from cardprobe.monitor.observation import Observation
+from cardprobe.monitor.periods import first_day_shown
 from cardprobe.protocol.states import REASONS
 
 COLUMNS = ", ".join(field.name for field in fields(Observation))
@@ -47,4 +48,16 @@ def roll_up(db: sqlite3.Connection, endpoint: int, now: int) -> None:
         "DELETE FROM observations WHERE endpoint = :id AND at < :oldest AND (at, vantage) NOT IN"
         " (SELECT at, vantage FROM corrections WHERE endpoint = :id)",
         {"id": endpoint, "oldest": oldest_kept(now)},
+    )
+    db.execute(
+        f"UPDATE endpoints SET uptime = {uptime_of(':id')} WHERE id = :id",
+        {"id": endpoint, "first_day": first_day_shown(now), "now": now},
+    )
+
+
+def uptime_of(endpoint: str) -> str:
+    """An SQL expression, which needs `:first_day` and `:now`."""
+    return (
+        "(SELECT 1.0 * sum(up_weight) / sum(up_weight + down_weight) FROM days"
+        f" WHERE endpoint = {endpoint} AND day BETWEEN :first_day AND :now / {DAY_MS})"
     )

@@ -21,6 +21,8 @@ CREATE TABLE endpoints (
     reason TEXT,
     up INTEGER,
     alive INTEGER,
+    latency_ms INTEGER,
+    uptime REAL,                -- for sorting: over the days shown, as of the last write
     unconfirmed INTEGER,        -- it differs from the confirmed state, and was seen once
     since INTEGER,              -- when the confirmed state began
     revision TEXT,
