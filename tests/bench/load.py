@@ -123,9 +123,12 @@ def kills(bench, hosts):
     urls, run, chance, killed = bench.urls(hosts), bench.new_run(), random.Random(1), 0
     feed = ("-O", run / "feed.jsonl")
     command = ("initialize", run, "-a", f"cards={bench.cards(urls)}")
-    for _ in range(20):
+    for number in range(20):
         started = bench.start_crawl(*command)
-        time.sleep(chance.uniform(0.3, 3))
+        if number % 4:  # the others land in start-up, the seal or the self-check
+            wait_for(run, recorded(run) + chance.randrange(1, hosts // 25))
+        else:
+            time.sleep(chance.uniform(0.3, 2))
         started.process.kill()
         killed += started.finish().code < 0
     note = f"{killed} landed; {recorded(run):,} asks were recorded by then"
