@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/cardprobe demo
 
 test: $(READY)
-	$(BIN)/python -m pytest -q -n 4
+	$(BIN)/python -m pytest -q -n 4 --dist worksteal
 
 test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py
