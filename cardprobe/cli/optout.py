@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,11 +10,12 @@ from cardprobe.cli.options import DbOption, JsonFlag, SettingsOption, configure,
 from cardprobe.config import Config
 from cardprobe.errors import InputError
 from cardprobe.politeness.optout import Source, covering_keys, entry_key
-from cardprobe.store.ledger import OptOutEntry, using_ledger
-from cardprobe.store.lists import read_entries
 from cardprobe.terminal import say, warn
 from cardprobe.text import printable
 from cardprobe.urls import BadUrl, parse_url
+
+if TYPE_CHECKING:
+    from cardprobe.store.ledger import OptOutEntry
 
 app = typer.Typer(help="Keep the list of hosts that are never contacted.", no_args_is_help=True)
 
@@ -29,6 +30,8 @@ def add(
     settings: SettingsOption = None,
 ) -> None:
     """Never contact these again. A domain covers every name under it."""
+    from cardprobe.store.ledger import using_ledger
+
     keys = [_key(entry) for entry in entries]
     with using_ledger(configure(given_settings(settings, db)).db) as ledger:
         for key in keys:
@@ -39,6 +42,8 @@ def add(
 @app.command()
 def remove(entries: Entries, db: DbOption = None, settings: SettingsOption = None) -> None:
     """Take entries off the list."""
+    from cardprobe.store.ledger import using_ledger
+
     config = configure(given_settings(settings, db))
     with using_ledger(config.db) as ledger:
         listed = {entry.entry for entry in ledger.optouts()}
@@ -64,7 +69,10 @@ def list_entries(
         say("The opt-out list is empty.")
 
 
-def _all_entries(config: Config) -> list[OptOutEntry]:
+def _all_entries(config: Config) -> "list[OptOutEntry]":
+    from cardprobe.store.ledger import OptOutEntry, using_ledger
+    from cardprobe.store.lists import read_entries
+
     entries = []
     if config.db and config.db.exists():
         with using_ledger(config.db) as ledger:

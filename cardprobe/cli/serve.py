@@ -7,7 +7,6 @@ import typer
 
 from cardprobe.cli.options import DbOption, SettingsOption, configure, given_settings
 from cardprobe.errors import InputError
-from cardprobe.store.ledger import read_ledger
 from cardprobe.terminal import warn
 from cardprobe.urls import target_of
 
@@ -28,6 +27,8 @@ def serve(
     settings: SettingsOption = None,
 ) -> None:
     """Publish the ledger: the status directory and the census, as pages, an API and MCP tools."""
+    from cardprobe.store.ledger import read_ledger
+
     require_extra()
     config = configure(given_settings(settings, db))
     public = None if base_url is None else _public_address(base_url)
