@@ -1,7 +1,7 @@
 """What the census's spiders share. A command hands them an errand, and reads its report."""
 
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -65,15 +65,8 @@ class HarvestSpider(LedgerSpider):
         if self._alone:
             self.hold_lock("harvest")
 
-    async def start(self) -> AsyncIterator[Any]:
-        try:
-            async for step in super().start():
-                yield step
-        except Exception as error:
-            self.halt_on_bug(error)
-
     def halt_on_bug(self, error: Exception) -> None:
-        """Scrapy would only log it, and the harvest would pass for complete."""
+        """For a task of our own, whose error Scrapy never sees."""
         self.logger.error("A stage failed inside cardprobe", exc_info=error)
         self.network.flow.halt(f"an error inside cardprobe: {error!r}")
 
