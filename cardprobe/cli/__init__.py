@@ -10,13 +10,14 @@ from typing import Annotated
 import typer
 
 from cardprobe import __version__
+from cardprobe.audit import cli as audit
 from cardprobe.cards.cli import card, check, lint
 from cardprobe.census.cli import harvest, pin, preflight, search
 from cardprobe.cli import crawl
 from cardprobe.cli.demo import command as demo
 from cardprobe.core.errors import InputError
 from cardprobe.engine.terminal import fail
-from cardprobe.monitor.cli import correct, merge, notice, optout, watch
+from cardprobe.monitor.cli import backup, correct, merge, notice, optout, watch
 from cardprobe.serve import cli as serve
 from cardprobe.study.cli import compare, export, report, study, verify
 
@@ -42,6 +43,8 @@ app.command()(watch.watch)
 app.command()(serve.serve)
 app.command("import")(merge.merge)
 app.command()(correct.correct)
+app.command()(audit.audit)
+app.command()(backup.backup)
 app.command()(harvest.harvest)
 app.command()(preflight.preflight)
 app.command()(pin.pin)

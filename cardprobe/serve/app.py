@@ -15,11 +15,22 @@ from cardprobe.serve.mcp import card
 from cardprobe.serve.mcp import endpoint as mcp
 from cardprobe.serve.queries import bad_parameters
 from cardprobe.serve.rendering import POLICY, page
-from cardprobe.serve.routes import api, census, census_api, feeds, metrics, owners, pages, registry
+from cardprobe.serve.routes import (
+    api,
+    census,
+    census_api,
+    feeds,
+    log,
+    metrics,
+    owners,
+    pages,
+    registry,
+)
 from cardprobe.serve.site import Site
 
 ROUTERS = [
-    each.router for each in (pages, owners, feeds, metrics, api, census, census_api, registry, card)
+    each.router
+    for each in (pages, owners, feeds, metrics, api, log, census, census_api, registry, card)
 ]
 _FOR_PROGRAMS = ("/api/", "/events.jsonl", "/metrics", "/openapi.json", mcp.PATH)
 _HEADERS = {

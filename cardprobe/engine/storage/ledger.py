@@ -15,6 +15,7 @@ from cardprobe.core.text import timestamp
 from cardprobe.core.urls import BadUrl
 from cardprobe.engine.inputs.typed import parse_entry
 from cardprobe.engine.politeness.optout import Source
+from cardprobe.engine.storage import alert_tables, change_tables, log_tables, watch_tables
 from cardprobe.engine.storage import census_tables as census
 from cardprobe.engine.storage import monitor_tables as monitor
 from cardprobe.engine.storage.database import Schema, open_database, open_read_only, transaction
@@ -31,7 +32,14 @@ CREATE TABLE optouts (
 );
 """
 
-_MIGRATIONS = [_VERSION_1, monitor.TABLES + census.TABLES, census.VERSION_3, census.VERSION_4]
+_VERSION_5 = change_tables.TABLES + watch_tables.TABLES + alert_tables.TABLES + log_tables.TABLES
+_MIGRATIONS = [
+    _VERSION_1,
+    monitor.TABLES + census.TABLES,
+    census.VERSION_3,
+    census.VERSION_4,
+    _VERSION_5,
+]
 SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), _MIGRATIONS)
 
 

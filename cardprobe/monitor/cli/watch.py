@@ -5,10 +5,8 @@ from typing import Annotated
 import typer
 
 from cardprobe.core.errors import InputError
-from cardprobe.core.text import count
-from cardprobe.engine.config import Config
 from cardprobe.engine.options import DbOption, SettingsOption, configure, given_settings
-from cardprobe.engine.terminal import say
+from cardprobe.monitor.cli.watchlist import edit_the_list
 
 
 def watch(
@@ -48,7 +46,7 @@ def watch(
             raise InputError(f"--{'add' if add else 'drop'} needs a FILE or --harvested")
         if vantage is not None or webhook or (drop and tier):
             raise InputError("--add takes only --tier, and --drop no other option")
-        _edit_the_list(config, file, tier, harvested=harvested, drop=drop)
+        edit_the_list(config, file, tier, harvested=harvested, drop=drop)
         return
 
     from cardprobe.engine.crawl.launch import Launcher, project_settings
@@ -57,19 +55,3 @@ def watch(
     arguments = {"endpoints": file, "tier": tier, "once": once, "vantage": vantage, "json": as_json}
     arguments["harvested"] = harvested
     raise typer.Exit(launcher.run(partial(launcher.crawl, "watch", config=config, **arguments)))
-
-
-def _edit_the_list(
-    config: Config, file: Path | None, tier: str | None, *, harvested: bool, drop: bool
-) -> None:
-    from cardprobe.engine.storage.ledger import using_ledger
-    from cardprobe.monitor.schedule import parse_tier
-    from cardprobe.monitor.store.sources import read_endpoints
-    from cardprobe.monitor.store.watchlist import Watchlist
-
-    minutes, endpoints = parse_tier(tier), read_endpoints(file, config.db, harvested=harvested)
-    with using_ledger(config.db, must_exist=drop) as ledger:
-        watchlist = Watchlist(ledger.db)
-        changed = watchlist.drop(endpoints) if drop else watchlist.add(endpoints, minutes)
-        done = f"{'Dropped' if drop else 'Added'} {count(changed, 'endpoint')}"
-        say(f"{done}; {watchlist.count():,} on the list.")

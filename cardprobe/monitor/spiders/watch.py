@@ -27,6 +27,7 @@ class WatchSpider(ProbingSpider):
             "cardprobe.engine.crawl.progress.Progress": 100,
             "cardprobe.monitor.extensions.watch.ShowWatch": 200,
             "cardprobe.monitor.extensions.webhook.Webhook": 300,
+            "cardprobe.alerts.extension.Alerts": 400,
         },
     }
 

@@ -1,13 +1,15 @@
-"""Reads events from the ledger, and tracks which are pending for the webhook."""
+"""Stores and reads events, and tracks which are pending for the webhook."""
 
 import json
 import sqlite3
 from typing import Any, cast
 
+from cardprobe.core.jsontext import Json
 from cardprobe.core.masking import mask_json, mask_url
 from cardprobe.core.text import timestamp
-from cardprobe.engine.storage.erasure import OPTED_OUT
-from cardprobe.monitor.events import Event, EventHeader
+from cardprobe.engine.storage.database import pack
+from cardprobe.engine.storage.erasure import OPTED_OUT, optout_params
+from cardprobe.monitor.events import Change, Event, EventHeader
 
 SELECT_EVENTS = (
     "SELECT seq, kind, url, public_id, events.at, vantages.name, details FROM events"
@@ -31,6 +33,28 @@ def event_line(row: Any) -> Event:
     # Imported details must not pass for the fields that this ledger sets.
     own = {"kind": kind, **header}
     return cast(Event, own | mask_json(json.loads(details)) | own)
+
+
+def add_event(
+    db: sqlite3.Connection,
+    endpoint: int,
+    at: int,
+    vantage: int,
+    change: Change,
+    exchanges: list[Json] | None = None,
+    *,
+    for_webhook: bool,
+) -> Event:
+    """Stores an event of an endpoint that has not opted out. `exchanges` are its evidence."""
+    kind, details = change
+    packed = None if exchanges is None else pack(exchanges)
+    seq = db.execute(
+        "INSERT INTO events (endpoint, at, vantage, kind, owed, details, exchanges)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (endpoint, at, vantage, kind, for_webhook, json.dumps(details), packed),
+    ).lastrowid
+    query = f"{SELECT_EVENTS} AND seq = :seq"
+    return event_line(db.execute(query, {"seq": seq} | optout_params(())).fetchone())
 
 
 def next_pending(db: sqlite3.Connection, after: int, file_optouts: dict[str, str]) -> Event | None:

@@ -11,14 +11,14 @@ from cardprobe.core.text import timestamp
 from cardprobe.core.urls import parse_url
 from cardprobe.engine.politeness.optout import endpoint_key
 from cardprobe.engine.storage.database import pack, transaction, unpack
-from cardprobe.engine.storage.erasure import cover, forget, has_opted_out, optout_params
+from cardprobe.engine.storage.erasure import cover, forget, has_opted_out
 from cardprobe.engine.storage.host_rules import stay_away
 from cardprobe.monitor import schedule
 from cardprobe.monitor.events import Change, Event, StateDetails
 from cardprobe.monitor.observation import Observation, kept_of, observe, public_id
 from cardprobe.monitor.probe import ProbeResult, asked_to_stay_away, discovery_failed
 from cardprobe.monitor.standing import Sighting, Standing, with_revision, with_state
-from cardprobe.monitor.store.events import SELECT_EVENTS, event_line
+from cardprobe.monitor.store.events import add_event
 from cardprobe.monitor.store.observations import add_observation
 from cardprobe.monitor.surface import Surface, compare, surface_of
 from cardprobe.protocol.record import EndpointLine, LiveReading
@@ -156,14 +156,10 @@ class History:
         )
 
     def _add_event(self, endpoint: int, at: int, change: Change, kept: Json) -> Event:
-        kind, details = change
-        exchanges = pack(kept["exchanges"]) if kind == "state_changed" else None
-        seq = self._db.execute(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (endpoint, at, self._vantage, kind, self._has_webhook, json.dumps(details), exchanges),
-        ).lastrowid
-        query = f"{SELECT_EVENTS} AND seq = :seq"
-        return event_line(self._db.execute(query, {"seq": seq} | optout_params(())).fetchone())
+        exchanges = kept["exchanges"] if change[0] == "state_changed" else None
+        return add_event(
+            self._db, endpoint, at, self._vantage, change, exchanges, for_webhook=self._has_webhook
+        )
 
     def _update(self, endpoint: int, **columns: Any) -> None:
         assignments = ", ".join(f"{name} = :{name}" for name in columns)

@@ -1,0 +1,1 @@
+"""Tells people about the monitor's events."""

@@ -1,0 +1,5 @@
+"""Runs the alerts beside `watch`."""
+
+
+class Alerts:
+    pass

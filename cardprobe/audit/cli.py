@@ -1,0 +1,3 @@
+def audit() -> None:
+    """Check that a directory has not rewritten its history."""
+    raise NotImplementedError

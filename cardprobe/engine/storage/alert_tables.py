@@ -1,0 +1,3 @@
+"""The alerts' tables, as version 5 of the ledger made it."""
+
+TABLES = ""

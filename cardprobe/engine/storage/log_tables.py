@@ -1,0 +1,3 @@
+"""The log's tables, as version 5 of the ledger made it."""
+
+TABLES = ""

@@ -1,0 +1,3 @@
+"""What `watch` remembers of its list, as version 5 of the ledger made it."""
+
+TABLES = ""

@@ -1,0 +1,5 @@
+"""The log's checkpoints, entries and proofs."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
