@@ -1,18 +1,24 @@
 """The events of `watch --json`, the webhook, the feeds and the API, and their wording.
 
 An event is an `EventHeader`, its `kind`, and the details of that kind, which the ledger stores.
+Every kind has `from` and `to`, each a string or null.
 """
 
-from typing import Annotated, Any, Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic can't read typing's
 
+from cardprobe.clients.kinds import Result
+from cardprobe.clients.rules import all_clients
+from cardprobe.core.text import count
 from cardprobe.protocol.states import State
 
 _NAMES_SHOWN = 5
 
 FromTo = TypedDict("FromTo", {"from": str, "to": str})
-_Digests = TypedDict("_Digests", {"from": str | None, "to": str | None})
+_FromToOrNull = TypedDict("_FromToOrNull", {"from": str | None, "to": str | None})
 
 
 class _DateTime:
@@ -51,12 +57,65 @@ class Difference(TypedDict):
     after: Any
 
 
-class ToolDetails(_Digests):
+class ToolDetails(_FromToOrNull):
     added: list[str]  # these three hold tool names
     removed: list[str]
     changed: list[str]
     diff: list[Difference]
     abridged: bool  # names or differences were left out for their size
+
+
+class ClientChange(FromTo):
+    """One client's verdict before and after: works, limited or fails."""
+
+    client: str  # its id, such as vscode
+    defects: list[str]  # the ids of those that trouble it now
+    fixed: list[str]  # and of those that no longer do
+
+
+class Flaw(TypedDict):
+    """A defect, and where it lies."""
+
+    id: str
+    tool: str | None
+    pointer: str | None
+    message: str
+    fix: str
+
+
+class ClientDetails(FromTo):
+    clients: list[ClientChange]  # the worst news first
+    defects: list[Flaw]  # what troubles these clients now, up to five with each id
+
+
+class CertificateDetails(_FromToOrNull):
+    expires: Time
+    days_left: int  # whole days, so 0 on the last
+
+
+class HiddenDetails(_FromToOrNull):
+    defects: list[Flaw]  # only the new ones
+    abridged: bool  # there were more
+
+
+class InstructionDetails(_FromToOrNull):
+    before: str | None  # null on the side that has none
+    after: str | None
+    abridged: bool  # a text was cut
+
+
+class ProofDetails(FromTo):
+    since: Time  # when the proof was first missed
+    reason: Literal["no_metadata", "other_resource"]
+    resource: str | None  # the URL that the metadata now says it is for
+
+
+class EntryDetails(_FromToOrNull):
+    entries: list[str]  # the names of the registry entries
+
+
+class MoveDetails(EntryDetails):
+    remotes: list[str]  # the URLs that those entries give now
 
 
 class StateChanged(EventHeader, StateDetails):
@@ -77,25 +136,133 @@ class ToolsChanged(EventHeader, ToolDetails):
     kind: Literal["tools_changed"]
 
 
-Event = StateChanged | RevisionChanged | ToolsChanged
+class ClientsChanged(EventHeader, ClientDetails):
+    """Some clients fare better or worse. `from` and `to` are those of the first in `clients`."""
+
+    kind: Literal["clients_changed"]
+
+
+class CertificateExpiring(EventHeader, CertificateDetails):
+    """The certificate is near its end. `from` is null, and `to` is the same as `expires`."""
+
+    kind: Literal["certificate_expiring"]
+
+
+class HiddenInstructions(EventHeader, HiddenDetails):
+    """The tools or instructions have new hidden instructions. `from` and `to` are null."""
+
+    kind: Literal["hidden_instructions"]
+
+
+class InstructionsChanged(EventHeader, InstructionDetails):
+    """The server's `instructions` changed. `from` and `to` are digests, or null for none."""
+
+    kind: Literal["instructions_changed"]
+
+
+class ProofLost(EventHeader, ProofDetails):
+    """A second probe confirmed that a gate went from `proven` to `unproven`."""
+
+    kind: Literal["proof_lost"]
+
+
+class EntryDeleted(EventHeader, EntryDetails):
+    """Registry entries that gave this remote were deleted. `from` and `to` are null."""
+
+    kind: Literal["entry_deleted"]
+
+
+class RemoteMoved(EventHeader, MoveDetails):
+    """Registry entries left this remote. `from` is its URL, and `to` the first of `remotes`."""
+
+    kind: Literal["remote_moved"]
+
+
+Event = (
+    StateChanged
+    | RevisionChanged
+    | ToolsChanged
+    | ClientsChanged
+    | CertificateExpiring
+    | HiddenInstructions
+    | InstructionsChanged
+    | ProofLost
+    | EntryDeleted
+    | RemoteMoved
+)
 Change = (
     tuple[Literal["state_changed"], StateDetails]
     | tuple[Literal["revision_changed"], FromTo]
     | tuple[Literal["tools_changed"], ToolDetails]
+    | tuple[Literal["clients_changed"], ClientDetails]
+    | tuple[Literal["certificate_expiring"], CertificateDetails]
+    | tuple[Literal["hidden_instructions"], HiddenDetails]
+    | tuple[Literal["instructions_changed"], InstructionDetails]
+    | tuple[Literal["proof_lost"], ProofDetails]
+    | tuple[Literal["entry_deleted"], EntryDetails]
+    | tuple[Literal["remote_moved"], MoveDetails]
 )
+KINDS: tuple[str, ...] = tuple(get_args(get_type_hints(e)["kind"])[0] for e in get_args(Event))
+
+_NOW: dict[str, str] = {
+    Result.FAILS: "now fails in",
+    Result.LIMITED: "is now limited in",
+    Result.WORKS: "now works in",
+}
+_NO_PROOF = {
+    "no_metadata": "it has no OAuth resource metadata",
+    "other_resource": "its OAuth metadata is not for this endpoint",
+}
 
 
 def describe(event: Event) -> str:
     """Returns the event as one line of words. It quotes strangers, so escape it for display."""
-    if event["kind"] == "revision_changed":
-        return f"the revision went from {event['from']} to {event['to']}"
-    if event["kind"] == "tools_changed":
-        return "tools: " + "; ".join(
-            f"{verb} {', '.join(names[:_NAMES_SHOWN])}{' and more' * (len(names) > _NAMES_SHOWN)}"
-            for verb, names in tool_names(event).items()
-        )
-    if event["kind"] != "state_changed":
-        raise ValueError(f"{event['kind']!r} is not a kind of event")
+    match event["kind"]:
+        case "state_changed":
+            return _of_state(event)
+        case "revision_changed":
+            return f"the revision went from {event['from']} to {event['to']}"
+        case "tools_changed":
+            names = tool_names(event)
+            return "tools: " + "; ".join(f"{verb} {_some(names[verb])}" for verb in names)
+        case "clients_changed":
+            return _of_clients(event)
+        case "certificate_expiring":
+            left = count(event["days_left"], "day") if event["days_left"] else "less than a day"
+            return f"the certificate expires in {left}, on {event['expires'][:10]}"
+        case "hidden_instructions":
+            places = [*dict.fromkeys(map(_place, event["defects"]))]
+            return f"new hidden instructions in {_some(places)}: {event['defects'][0]['message']}"
+        case "instructions_changed":
+            verb = "removed" if not event["to"] else "changed" if event["from"] else "added"
+            return f"the server's instructions were {verb}"
+        case "proof_lost":
+            return f"the gate is no longer proven: {_NO_PROOF[event['reason']]}"
+        case "entry_deleted":
+            return f"{_entries(event)} {'was' if len(event['entries']) == 1 else 'were'} deleted"
+        case "remote_moved" if event["remotes"]:
+            return f"{_entries(event)} moved from this remote to {_some(event['remotes'])}"
+        case "remote_moved":
+            return f"{_entries(event)} dropped this remote"
+    raise ValueError(f"{event['kind']!r} is not a kind of event")
+
+
+def client_name(id_: str) -> str:
+    """Returns a client's name. An imported event may have a client that this release lacks."""
+    return all_clients()[id_].name if id_ in all_clients() else id_
+
+
+def tool_names(event: ToolsChanged) -> dict[str, list[str]]:
+    """Returns the lists of added, removed and changed tools that are not empty."""
+    names = {"added": event["added"], "removed": event["removed"], "changed": event["changed"]}
+    return {verb: listed for verb, listed in names.items() if listed}
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + " and more" * (len(names) > _NAMES_SHOWN)
+
+
+def _of_state(event: StateChanged) -> str:
     notes = [event["reason"]]
     if event["to"] == State.GATED and not event["proven"]:
         notes.append("unproven")
@@ -104,7 +271,24 @@ def describe(event: Event) -> str:
     return f"went from {event['from']} to {event['to']} ({', '.join(notes)})"
 
 
-def tool_names(event: ToolsChanged) -> dict[str, list[str]]:
-    """Returns the lists of added, removed and changed tools that are not empty."""
-    names = {"added": event["added"], "removed": event["removed"], "changed": event["changed"]}
-    return {verb: listed for verb, listed in names.items() if listed}
+def _of_clients(event: ClientsChanged) -> str:
+    names = defaultdict(list)
+    for change in event["clients"]:
+        names[change["to"]].append(client_name(change["client"]))
+    said = "; ".join(f"{_NOW[result]} {', '.join(names[result])}" for result in names)
+    if not event["defects"]:
+        return said
+    first, others = event["defects"][0], len(event["defects"]) > 1
+    where = f"In the tool {first['tool']}: " if first["tool"] else ""
+    return f"{said}. {where}{first['message']}{' There are more defects.' * others}"
+
+
+def _place(flaw: Flaw) -> str:
+    if flaw["pointer"] == "/result/instructions":
+        return "the server's instructions"
+    return f"the tool {flaw['tool']}" if flaw["tool"] else "a tool"
+
+
+def _entries(event: EntryDetails) -> str:
+    names = event["entries"]
+    return f"the registry {'entry' if len(names) == 1 else 'entries'} {_some(names)}"

@@ -8,7 +8,7 @@ from cardprobe.census.findings import why_unknown
 from cardprobe.core.jsontext import Json
 from cardprobe.core.text import count, duration, epoch_of
 from cardprobe.core.urls import target_of
-from cardprobe.monitor.events import Event, tool_names
+from cardprobe.monitor.events import Event, describe, tool_names
 from cardprobe.protocol.states import State
 from cardprobe.serve.directory.snapshot import Status
 from cardprobe.serve.models import Listing, Observation, OptedOut
@@ -78,6 +78,8 @@ def headline(event: Event) -> str:
         return f"Now {now}, was {event['from']}"
     if event["kind"] == "revision_changed":
         return f"Revision {event['to']}, was {event['from']}"
+    if event["kind"] != "tools_changed":
+        return (words := describe(event))[0].upper() + words[1:]
     parts = ", ".join(f"{len(names)} {verb}" for verb, names in tool_names(event).items())
     return f"Tools: {parts}" + (" (abridged)" if event["abridged"] else "")
 
