@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
+from scrapy.utils.reactor import is_reactor_installed
 
 from cardprobe.core.errors import Exit, InputError
 from cardprobe.engine.crawl.logs import MaskedRecord
@@ -37,6 +39,9 @@ class Launcher:
     def __init__(self, settings: Settings) -> None:
         logging.setLogRecordFactory(MaskedRecord)
         try:
+            # Else Scrapy makes a default loop and drops it open, which may print a traceback.
+            if (loop := settings["ASYNCIO_EVENT_LOOP"]) and not is_reactor_installed():
+                asyncio.set_event_loop(load_object(loop)())
             self._process = AsyncCrawlerProcess(settings)
         except (ValueError, TypeError, OSError) as error:
             raise InputError(f"the LOG_ settings can't be used: {error}") from None
