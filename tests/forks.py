@@ -1,7 +1,7 @@
-"""Starts commands as forks of a process that has the libraries loaded, which halves a test's time.
+"""Starts commands as forks of a process that has the code loaded: imports are most of a short run.
 
-Each is still a process of its own, and imports cardprobe itself. Run as a script, this is the
-parent of them all: it takes a request a line, and ends with its standard input.
+Each is still a process of its own. Run as a script, this is the parent of them all: it takes a
+request a line, and ends with its standard input. The install tests start commands from cold.
 """
 
 import atexit
@@ -9,6 +9,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import runpy
 import signal
 import subprocess
@@ -23,6 +24,12 @@ LIBRARIES = (
     *("twisted.names.dns", "typer", "rich.table", "jinja2", "pycurl", "trustme", "h11", "uvloop"),
     *("filelock", "tldextract", "requests", "protego", "scrapy.exporters", "aiodns"),
     *("jsonschema_rs", "rapidfuzz.distance", "confusable_homoglyphs.confusables", "spellchecker"),
+    *("scrapy.extensions.remote_control", "scrapy.extensions.telnet", "scrapy.core.downloader"),
+    *("rich.console", "cardprobe.cli", "cardprobe.engine.crawl.launch"),
+)
+PACKAGES = (
+    *("scrapy.commands", "cardprobe.study.spiders", "cardprobe.monitor.spiders"),
+    *("cardprobe.census.spiders", "cardprobe.study.report", "cardprobe.engine.crawl"),
 )
 
 
@@ -104,6 +111,10 @@ def _become(module, arguments, env, cwd, out, err):
 if __name__ == "__main__":
     for library in LIBRARIES:
         importlib.import_module(library)
+    for package in PACKAGES:
+        for found in pkgutil.iter_modules(importlib.import_module(package).__path__):
+            importlib.import_module(f"{package}.{found.name}")
+    importlib.import_module("cardprobe.core.urls").registrable_domain("example.org")
     gc.freeze()
     if forked := _serve():
         _become(*forked)
