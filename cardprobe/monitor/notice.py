@@ -4,6 +4,7 @@ from cardprobe.cards.discovery import MAX_CATALOG_FETCHES, OAUTH_PATH, Places
 from cardprobe.core.http import FIRST_ADDRESS_CAP
 from cardprobe.core.masking import mask_secrets
 from cardprobe.core.text import duration
+from cardprobe.core.urls import target_of
 from cardprobe.engine.config import Config
 from cardprobe.engine.politeness.optout import DNS_LABEL
 from cardprobe.engine.politeness.robots import TOKEN
@@ -12,9 +13,44 @@ from cardprobe.protocol import oauth, requests, tools
 from cardprobe.protocol.revisions import HANDSHAKE, MODERN
 from cardprobe.rule.request import PROTOCOL_VERSION
 
+_OWN_PAGES = ("", "/dispute")
 
-def notice(config: Config) -> str:
-    contact = mask_secrets(config.contact or "(no contact is set)")
+
+def operator_contact(config: Config, directory: str | None = None) -> str | None:
+    """Returns where a person can be reached, which is never the notice or a page that leads to it.
+
+    `directory` is the public address of `serve`.
+    """
+    given = filter(None, (config.operator_contact, config.contact))
+    return next((mask_secrets(each) for each in given if not _is_ours(each, directory)), None)
+
+
+def contact_warning(config: Config, directory: str | None = None) -> str | None:
+    """Returns what to tell an operator whose pages give no way to reach a person."""
+    if operator_contact(config, directory):
+        return None
+    if not (config.contact or config.operator_contact):
+        return "set CARDPROBE_CONTACT, or nobody can reach you to dispute a record or opt out"
+    return (
+        "the contact leads back to cardprobe's own pages, so nobody can reach you to dispute a "
+        "record or opt out: set CARDPROBE_OPERATOR_CONTACT to an e-mail address or a form"
+    )
+
+
+def _is_ours(contact: str, directory: str | None) -> bool:
+    if (page := target_of(contact if "://" in contact else f"https://{contact}")) is None:
+        return False
+    if page.bare_path.endswith("/probe.txt"):
+        return True
+    home = target_of(directory or "")
+    if home is None or ("@" in contact and "://" not in contact):
+        return False
+    same_site = page.origin.partition(":")[2] == home.origin.partition(":")[2]
+    return same_site and page.bare_path in (home.bare_path + path for path in _OWN_PAGES)
+
+
+def notice(config: Config, directory: str | None = None) -> str:
+    contact = operator_contact(config, directory) or "(the operator has given no contact)"
     tiers = f"{', '.join(map(str, TIERS[:-1]))} or {TIERS[-1]}"
     card_paths = "\n".join(f"    {path}" for path in Places.ALL.paths)
     longest = config.download_timeout * requests.PATIENCE

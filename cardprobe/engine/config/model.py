@@ -28,6 +28,7 @@ class Config:
     concurrent_requests: Annotated[int, values.positive] = 600
     address_cap: Annotated[int, values.positive] = 64
     contact: Annotated[str | None, values.contact] = None
+    operator_contact: Annotated[str | None, values.contact] = None
     control_url: Annotated[str | None, values.url] = None
     offline_seconds: Annotated[float | None, values.seconds] = None
     proxy: Annotated[str | None, values.proxy] = None

@@ -7,6 +7,8 @@ def notice(settings: SettingsOption = None) -> None:
     from cardprobe.monitor import notice as page
 
     config = configure(given_settings(settings))
-    if not config.contact:
-        warn("set CARDPROBE_CONTACT, or the page can't say how to reach you")
+    if warning := page.contact_warning(config):
+        warn(warning)
+    elif not config.operator_contact and "://" in (config.contact or ""):
+        warn("if you publish this page at CARDPROBE_CONTACT, set CARDPROBE_OPERATOR_CONTACT too")
     print(page.notice(config), end="")

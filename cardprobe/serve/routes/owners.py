@@ -3,12 +3,11 @@
 import re
 from urllib.parse import quote
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from cardprobe.core.masking import mask_secrets
 from cardprobe.core.urls import target_of
-from cardprobe.monitor.notice import notice
+from cardprobe.monitor.notice import notice, operator_contact
 from cardprobe.serve import records
 from cardprobe.serve.census import answers
 from cardprobe.serve.rendering import page
@@ -19,18 +18,18 @@ _MAIL = re.compile(r"(?:mailto:)?([\w.+'-]+@[\w-]+(?:\.[\w-]+)+)", re.IGNORECASE
 
 
 @router.get("/probe.txt")
-def probe_notice(site: ThisSite) -> Response:
-    return PlainTextResponse(notice(site.config))
+def probe_notice(request: Request, site: ThisSite) -> Response:
+    return PlainTextResponse(notice(site.config, site.address(request)))
 
 
 @router.get("/dispute")
-def dispute(site: ThisSite, endpoint: str = "", server: str = "") -> Response:
+def dispute(request: Request, site: ThisSite, endpoint: str = "", server: str = "") -> Response:
     url = None
     name = answers.card(site, server)["name"] if server else None
     if endpoint:
         with site.reading() as ledger:
             url = records.row_of(ledger, endpoint)["url"]
-    contact = site.config.contact and mask_secrets(site.config.contact)
+    contact = operator_contact(site.config, site.address(request))
     link = contact and _link(contact, name or url)
     return page(site, "dispute.html", contact=contact, link=link, key=endpoint, url=url, name=name)
 
