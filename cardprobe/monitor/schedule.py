@@ -1,8 +1,9 @@
 """When an endpoint is probed next: by its tier, spread out, and within its daily budget."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from cardprobe.core.errors import InputError
 
@@ -13,6 +14,10 @@ DEFAULT_TIER = 30
 BUDGET = 600
 """An endpoint gets fewer requests than this in any 24 hours."""
 SECOND_LOOK_SECONDS = 60
+TICK = 1.0
+"""Seconds between two looks for the endpoints that are due."""
+USUAL_CONVERSATION_SECONDS = 0.5
+"""Assumed for a host that has not been measured."""
 
 # The rest is for second looks, robots.txt and the daily full conversation.
 _PLANNED = 580
@@ -42,6 +47,29 @@ def next_slot(public_id: str, interval: int, now: float) -> float:
     offset = int(public_id[:8], 16) / 16**8 * interval
     earliest = now + interval / 2
     return earliest + (offset - earliest) % interval
+
+
+def turn_seconds(conversation: float, host_delay: float) -> float:
+    """For how long a probe keeps the next one from its host."""
+    return max(conversation + host_delay, TICK / _MOST_OF_ONE_HOST)
+
+
+def real_intervals(turns: Mapping[int, float]) -> dict[int, int]:
+    """Maps each planned interval on one host to the mean seconds between probes that it gets.
+
+    `turns` gives the sum of the `turn_seconds` of the endpoints with each interval. If they don't
+    fit, a queue forms. It is served in order, so all wait alike, and the wait grows until they fit.
+    """
+
+    def with_wait(interval: int, wait: int) -> int:
+        # `next_slot` makes up for a wait that is short beside the interval.
+        return interval + max(0, min(wait, 2 * wait - interval // 2))
+
+    def fits(wait: int) -> bool:
+        return sum(seconds / with_wait(each, wait) for each, seconds in turns.items()) <= 1
+
+    wait = bisect_left(range(math.ceil(sum(turns.values()))), True, key=fits)
+    return {interval: with_wait(interval, wait) for interval in turns}
 
 
 def allowance(spent: Spent) -> int:
