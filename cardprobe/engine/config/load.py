@@ -41,9 +41,10 @@ _USE_INSTEAD = {
     "JOBDIR": "-a run=DIR, which always resumes",
 }
 _MAY_HOLD_A_SECRET = (
-    *("CARDPROBE_PROXY", "CARDPROBE_WEBHOOK_URL", "CARDPROBE_GITHUB_TOKEN"),
+    *("CARDPROBE_PROXY", "CARDPROBE_WEBHOOK_URL", "CARDPROBE_GITHUB_TOKEN", "CARDPROBE_NOTIFY"),
     *(name for name, parser in PARSERS.items() if parser is values.base_url),
 )
+_LISTS = ("CARDPROBE_NOTIFY", "CARDPROBE_MAINTENANCE")  # their items may hold commas
 _PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 
 
@@ -60,7 +61,7 @@ def load_config(
             parse_value(name, str(value), parser)
         else:
             raise InputError(_refusal(name))
-    texts = {name: _as_text(value) for name, value in chosen.items()}
+    texts = {name: _as_text(name, value) for name, value in chosen.items()}
     ledger = platformdirs.user_data_path("cardprobe", appauthor=False) / "ledger.sqlite"
     texts["CARDPROBE_DB"] = texts.get("CARDPROBE_DB") or str(ledger)
     parsed = {name: parse_value(name, text, PARSERS[name]) for name, text in texts.items() if text}
@@ -82,9 +83,9 @@ def ignored_environment(config: Config, environ: Mapping[str, str]) -> Iterator[
             yield f"{key} names a proxy that is not used; set CARDPROBE_PROXY to use one"
 
 
-def _as_text(value: Any) -> str:
+def _as_text(name: str, value: Any) -> str:
     if isinstance(value, list | tuple):
-        return ",".join(value)
+        return ("\n" if name in _LISTS else ",").join(value)
     return "" if value is None else str(value).strip()
 
 

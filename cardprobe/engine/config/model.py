@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cardprobe import __version__
 from cardprobe.core.errors import InputError
+from cardprobe.core.maintenance import Window, parse_windows
 from cardprobe.core.text import user_path
 from cardprobe.core.urls import Target
 from cardprobe.core.via import Via
@@ -44,6 +45,11 @@ class Config:
     connect_to: Annotated[str | None, values.address_and_port] = None
     brands_file: Annotated[Path | None, values.existing_file] = None
     webhook_url: Annotated[str | None, values.url] = None
+    notify: Annotated[tuple[str, ...], values.spaced] = field(default=(), repr=False)
+    base_url: Annotated[str | None, values.public_address] = None
+    alert_kinds: Annotated[tuple[str, ...], values.words] = ()
+    alert_after: Annotated[int, values.failures] = 2
+    maintenance: Annotated[tuple[Window, ...], parse_windows] = ()
     cdx_url: Annotated[str, values.url] = "https://web.archive.org/cdx/search/cdx"
     cdx_delay: Annotated[float, values.seconds] = 2.5
     cdx_timeout: Annotated[float, values.deadline] = 60

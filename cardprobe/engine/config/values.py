@@ -15,6 +15,7 @@ _SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCH |= {"0": False, "false": False, "no": False, "off": False}
 _PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 _MAX_SECONDS = 1_000_000
+_MAX_FAILURES = 100
 
 
 def seconds(text: str) -> float:
@@ -69,6 +70,28 @@ def url(text: str) -> str:
 def base_url(text: str) -> str:
     """A service's URL. It is stored as the source of facts, so credentials and query are cut."""
     return parse_url(url(text)).url.partition("?")[0].rstrip("/")
+
+
+def public_address(text: str) -> str:
+    target = target_of(text)
+    if target is None or "//" in target.path or {"?", "#", "\\"} & set(text):
+        raise ValueError("an http or https URL with no query")
+    return target.url.rstrip("/")
+
+
+def spaced(text: str) -> tuple[str, ...]:
+    """A list whose items may hold commas."""
+    return tuple(filter(None, (item.rstrip(",") for item in text.split())))
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def failures(text: str) -> int:
+    if not 2 <= whole(text) <= _MAX_FAILURES:
+        raise ValueError(f"from 2, which confirm an outage, to {_MAX_FAILURES}")
+    return int(text)
 
 
 def token(text: str) -> str:

@@ -32,19 +32,45 @@ def watch(
     webhook: Annotated[
         str | None, typer.Option(metavar="URL", help="POST each event here.")
     ] = None,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Send alerts to this Apprise URL; may be repeated."),
+    ] = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The directory's address, for alerts' links.")
+    ] = None,
+    alert_kinds: Annotated[
+        str | None, typer.Option(metavar="KIND,...", help="Alert only on these kinds of event.")
+    ] = None,
+    alert_after: Annotated[
+        str | None, typer.Option(metavar="N", help="Failed probes before an alert. Default: 2.")
+    ] = None,
+    maintenance: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WINDOW", help="Hold alerts, as in 'sun 02:00-04:00 UTC for HOST'."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print events as JSON lines.")] = False,
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
     """Probe endpoints until stopped, and report what changes."""
-    given = given_settings(settings, db) | ({"CARDPROBE_WEBHOOK_URL": webhook} if webhook else {})
+    flags = {
+        "CARDPROBE_WEBHOOK_URL": webhook,
+        "CARDPROBE_NOTIFY": notify,
+        "CARDPROBE_BASE_URL": base_url,
+        "CARDPROBE_ALERT_KINDS": alert_kinds,
+        "CARDPROBE_ALERT_AFTER": alert_after,
+        "CARDPROBE_MAINTENANCE": maintenance,
+    }
+    alerting = {name: value for name, value in flags.items() if value}
+    given = given_settings(settings, db) | alerting
     config = configure(given)
     if once + add + drop > 1:
         raise InputError("give only one of --once, --add and --drop")
     if add or drop:
         if file is None and not harvested:
             raise InputError(f"--{'add' if add else 'drop'} needs a FILE or --harvested")
-        if vantage is not None or webhook or (drop and tier):
+        if vantage is not None or alerting or (drop and tier):
             raise InputError("--add takes only --tier, and --drop no other option")
         edit_the_list(config, file, tier, harvested=harvested, drop=drop)
         return

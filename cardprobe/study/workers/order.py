@@ -15,7 +15,7 @@ FILE_NAME = "order.json.gz"
 
 # Settings that an order leaves out.
 _LOCAL_PATHS = ("db", "optout_file", "ca_file", "brands_file")
-_SECRETS = ("webhook_url", "github_token", "npm_url", "pypi_url", "nuget_url")
+_SECRETS = ("webhook_url", "notify", "github_token", "npm_url", "pypi_url", "nuget_url")
 
 
 @dataclass(frozen=True)
@@ -52,4 +52,5 @@ def portable_settings(config: Config, workers: int) -> Json:
     """A worker's settings: no local path or secret, and its share of the cap on one address."""
     if workers > config.address_cap:
         raise InputError(f"{workers} workers can't share a CARDPROBE_ADDRESS_CAP that is smaller")
-    return asdict(replace(config, workers=workers)) | dict.fromkeys(_LOCAL_PATHS + _SECRETS)
+    own = replace(config, workers=workers, maintenance=())
+    return asdict(own) | dict.fromkeys(_LOCAL_PATHS + _SECRETS)
