@@ -17,6 +17,7 @@ DAYS_KEPT_WHOLE = 7
 """Observations older than this many whole days survive only in their day's sums."""
 STALE_MS = 2 * DAY_MS
 DAYS_SHOWN = 30
+_HOUR_MS = DAY_MS // 24
 
 Seen = tuple[str, Observation]
 """A vantage's name, and an observation made from there."""
@@ -105,7 +106,8 @@ def all_days(sums: Iterable[DaySums], now: int) -> Period:
     """Returns the figures of all days shown. It has no latency, as percentiles can't be added."""
     first, today = first_day_shown(now), now // DAY_MS
     daily = [pooled for day, pooled in _by_day(sums).items() if first <= day <= today]
-    return _period(_added(daily), now - first * DAY_MS)
+    # In whole hours, or the figure would move with every request and no ETag would match.
+    return _period(_added(daily), now - now % _HOUR_MS - first * DAY_MS)
 
 
 def usual_gap(times: Iterable[int]) -> int | None:

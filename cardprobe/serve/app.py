@@ -1,25 +1,25 @@
-"""Builds the app from its routers, with the security headers and the error responses."""
+"""Builds the app from its routers, with the common headers and the error responses."""
 
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cardprobe import __version__
 from cardprobe.serve.census.answers import NoSuchServer
+from cardprobe.serve.headers import CommonHeaders, ETags, headers_for
 from cardprobe.serve.mcp import card
 from cardprobe.serve.mcp import endpoint as mcp
 from cardprobe.serve.queries import bad_parameters
-from cardprobe.serve.rendering import POLICY, page
+from cardprobe.serve.rendering import page
 from cardprobe.serve.routes import (
     api,
     census,
     census_api,
     feeds,
+    health,
     log,
     metrics,
     owners,
@@ -28,17 +28,9 @@ from cardprobe.serve.routes import (
 )
 from cardprobe.serve.site import Site
 
-ROUTERS = [
-    each.router
-    for each in (pages, owners, feeds, metrics, api, log, census, census_api, registry, card)
-]
-_FOR_PROGRAMS = ("/api/", "/events.jsonl", "/metrics", "/openapi.json", mcp.PATH)
-_HEADERS = {
-    "Content-Security-Policy": POLICY,
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",  # an opt-out must hold at once
-}
+_FEATURES = pages, owners, feeds, health, metrics, api, log, census, census_api, registry, card
+ROUTERS = [each.router for each in _FEATURES]
+_FOR_PROGRAMS = ("/api/", "/events.jsonl", "/openapi.json", health.PATH, metrics.PATH, mcp.PATH)
 
 
 def make_app(site: Site) -> FastAPI:
@@ -55,36 +47,11 @@ def make_app(site: Site) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.add_route(mcp.PATH, mcp.McpEndpoint(), include_in_schema=False)  # type: ignore[arg-type]
-    app.add_middleware(_SecurityHeaders)
+    app.add_middleware(CommonHeaders)
+    app.add_middleware(ETags)  # the outer one, since it reads Cache-Control
     for kind in HTTPException, RequestValidationError, Exception:
         app.add_exception_handler(kind, _refuse)
     return app
-
-
-class _SecurityHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        cors = _cors(scope)
-
-        async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in (_HEADERS | cors).items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        if scope.get("method") == "HEAD":  # the server keeps its own scope, and drops the body
-            scope = {**scope, "method": "GET"}
-        app = Response(status_code=204) if cors and scope["method"] == "OPTIONS" else self._app
-        await app(scope, receive, with_headers)
-
-
-def _cors(scope: Scope) -> dict[str, str]:
-    """Only the registry may be read from other origins, and only if one was asked for."""
-    is_registry = scope.get("path", "").startswith(registry.PREFIX)
-    return registry.CORS if is_registry and scope["app"].state.site.offers else {}
 
 
 def _refuse(request: Request, error: Exception) -> Response:
@@ -103,5 +70,6 @@ def _refuse(request: Request, error: Exception) -> Response:
         message = (isinstance(error, NoSuchServer) and error.brief) or message
         said = {"title": HTTPStatus(status).phrase, "message": message, **more}
         response = page(request.app.state.site, "error.html", status, **said)
-    response.headers.update(headers | _HEADERS | _cors(request.scope))
+    # A 500 passes through no middleware.
+    response.headers.update(headers | headers_for(request.scope, status))
     return response

@@ -28,6 +28,9 @@ def serve(
             help="Judge by this policy, and offer what passes it as a registry at /v0.1/servers.",
         ),
     ] = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="If there is no ledger yet, answer 503 until there is.")
+    ] = False,
     db: DbOption = None,
     settings: SettingsOption = None,
 ) -> None:
@@ -39,16 +42,20 @@ def serve(
     config = configure(given_settings(settings, db))
     public = None if base_url is None else _public_address(base_url)
     chosen = None if policy is None else read_policy(policy)
-    assert config.db
-    if config.db.is_file() and not config.db.stat().st_size:  # SQLite would make it one
-        raise InputError(f"{config.db} is not a cardprobe ledger: it is empty")
-    read_ledger(config.db).close()
 
-    from cardprobe.serve.server import listen, run
+    from cardprobe.serve.server import is_made, listen, run
     from cardprobe.serve.site import Site
 
+    assert config.db
+    waiting = wait and not is_made(config.db)
+    if not waiting:
+        if config.db.is_file() and not config.db.stat().st_size:  # SQLite would make it one
+            raise InputError(f"{config.db} is not a cardprobe ledger: it is empty")
+        read_ledger(config.db).close()
+
     with listen(host, port) as listener:
-        site = Site(config, public, bound_to=(listener.getsockname()[0], host), policy=chosen)
+        bound_to = listener.getsockname()[0], host
+        site = Site(config, public, bound_to=bound_to, policy=chosen, waiting=waiting)
         if not config.contact:
             warn("set CARDPROBE_CONTACT, or the pages can't say where to dispute a record")
         run(site, listener)

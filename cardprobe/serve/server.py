@@ -4,16 +4,24 @@ import os
 import signal
 import socket
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
 
 import uvicorn
+from fastapi import HTTPException
 
 from cardprobe.core.errors import InputError
+from cardprobe.engine.storage.database import open_read_only
+from cardprobe.engine.storage.ledger import SCHEMA, cannot_use, read_ledger
 from cardprobe.engine.terminal import say
 from cardprobe.serve.app import make_app
 from cardprobe.serve.registry.listing import keep_judged
+from cardprobe.serve.routes.metrics import exposition
 from cardprobe.serve.site import Site
 
 _GRACE_SECONDS = 5
+_POLL_SECONDS = 0.25
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -47,15 +55,50 @@ def make_server(site: Site) -> uvicorn.Server:
 
 
 def run(site: Site, listener: socket.socket) -> None:
-    server = make_server(site)
+    server, stop = make_server(site), threading.Event()
     # uvicorn raises the signal again once it has stopped, and these then take it.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-    say(f"Serving the directory at {address_of(listener)}/ until Ctrl-C.")
-    stop = threading.Event()
+
+    def on_done(work: Future[None]) -> None:
+        if work.exception():
+            server.should_exit = True
+
+    with ThreadPoolExecutor(1) as pool:
+        beside = pool.submit(_beside_the_server, site, address_of(listener), stop)
+        beside.add_done_callback(on_done)
+        try:
+            server.run([listener])
+        finally:
+            stop.set()
+    beside.result()
+
+
+def _beside_the_server(site: Site, address: str, stop: threading.Event) -> None:
+    """Waits for the ledger if need be, and then keeps the registry judged, until `stop`."""
+    if site.waiting:
+        assert site.config.db
+        say(f"Waiting for a ledger at {site.config.db}. Until then {address}/ answers 503.")
+        while not is_made(site.config.db):
+            if stop.wait(_POLL_SECONDS):
+                return
+        read_ledger(site.config.db).close()
+        site.waiting = False
+    with suppress(HTTPException):  # masks every URL now, which would double the first scrape
+        exposition(site)
+    say(f"Serving the directory at {address}/ until Ctrl-C.")
     if site.offers:
-        threading.Thread(target=keep_judged, args=(site.offers, stop)).start()
+        keep_judged(site.offers, stop)
+
+
+def is_made(ledger: Path) -> bool:
+    """Whether the file has its tables, which come all at once. Any other database is refused."""
     try:
-        server.run([listener])
-    finally:
-        stop.set()
+        if not ledger.stat().st_size:  # a reader now could keep its maker from locking it
+            return False
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(cannot_use(ledger, error)) from None
+    with closing(open_read_only(ledger, SCHEMA)[0]) as db:
+        return bool(db.execute("SELECT 1 FROM sqlite_master").fetchone())

@@ -15,11 +15,14 @@ from cardprobe.census.policies import DEFAULT_POLICY, POLICIES, Policy
 from cardprobe.census.store.brands import read_brands
 from cardprobe.census.store.server_facts import ServerFactsReader
 from cardprobe.core.errors import InputError
+from cardprobe.core.guard import is_loopback
+from cardprobe.core.urls import parse_url
 from cardprobe.engine.config import Config
 from cardprobe.engine.storage.optouts import OptOutFile
 from cardprobe.engine.terminal import warn
 from cardprobe.serve.directory.snapshot import Snapshot, snapshot
 from cardprobe.serve.registry.offers import Offers
+from cardprobe.serve.sharing import Shared
 
 
 @dataclass
@@ -33,13 +36,18 @@ class Site:
     """The address that it listens on, then the name that was given for it."""
     policy: Policy | None = None
     """That of `--policy`."""
+    waiting: bool = False
+    """True while `--wait` waits for the ledger to be made."""
     offers: Offers | None = field(init=False)
     """What passes it. None if there is no such policy, and so no registry."""
+    scrapes: dict[bool, Shared[bytes]] = field(init=False)
+    """Those of `/metrics`, with and without the endpoints."""
     _optouts: OptOutFile = field(init=False)
 
     def __post_init__(self) -> None:
         read_brands(self.config.brands_file)  # a bad file is refused before any request
         self._optouts = OptOutFile(self.config.optout_file)
+        self.scrapes = {True: Shared(), False: Shared()}
         self.offers = (
             Offers(self.policy, lambda: self.clock(), self.servers) if self.policy else None
         )
@@ -57,6 +65,12 @@ class Site:
         """What every link begins with, behind a proxy that serves this under a path."""
         return urlsplit(self.base_url or "").path
 
+    @property
+    def is_public(self) -> bool:
+        """Whether it is offered beyond this machine. The demo has nothing to keep private."""
+        host = parse_url(self.base_url).host if self.base_url else self.bound_to[0]
+        return self.simulated or not is_loopback(host)
+
     def address(self, request: Request) -> str:
         """Returns the absolute address, for links in a feed or around a badge."""
         return self.base_url or str(request.base_url).rstrip("/")
@@ -65,6 +79,8 @@ class Site:
     def reading(self) -> Iterator[Snapshot]:
         """Opens a snapshot. Not a dependency, since a connection must stay in its thread."""
         assert self.config.db
+        if self.waiting:
+            raise HTTPException(503, "The ledger has not been made yet.")
         try:
             with snapshot(self.config.db, self._optouts.entries(), self.clock) as ledger:
                 yield ledger

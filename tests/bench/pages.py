@@ -9,7 +9,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -19,7 +21,7 @@ from cardprobe.serve.directory.listings import SORTS
 
 GOAL_MS = 200
 GROWING = ("days", "events")
-NOT_A_PAGE = "/metrics"
+AT_ONCE = 8
 
 
 def show_disk(db, path):
@@ -60,7 +62,7 @@ def paths(db):
     for part in "", "/observations", "/days", "/events", "/corrections":
         yield f"/api/v1/endpoints/{key}{part}"
     yield from ("/api/v1/events", f"/api/v1/events/{seq}/exchanges")
-    yield from ("/metrics?endpoints=0", NOT_A_PAGE)
+    yield from ("/metrics?endpoints=0", "/healthz")
 
 
 def fetch(port, path, status=200):
@@ -97,9 +99,60 @@ def time_pages(ledger, wanted, repeats):
             times = [fetch(port, path)[0] for _ in range(repeats)]
             figures = first, statistics.median(times), max(times), size / 1000
             print(f"| `{path}` | " + " | ".join(f"{each:,.0f}" for each in figures) + " |")
-            if statistics.median(times) > GOAL_MS and path != NOT_A_PAGE:
+            if statistics.median(times) > GOAL_MS:
                 slow.append(path)
     return slow
+
+
+def cpu_ms(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
+def peak_mb(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
+
+
+@contextmanager
+def writing(ledger):
+    """Commits to 20 endpoints a second, as `watch` does when it catches up."""
+    stop = threading.Event()
+
+    def write():
+        with closing(sqlite3.connect(ledger, isolation_level=None)) as db:
+            db.execute("PRAGMA synchronous = NORMAL")
+            for (number,) in db.execute("SELECT id FROM endpoints ORDER BY random()").fetchall():
+                db.execute("UPDATE endpoints SET due = due + 0.001 WHERE id = ?", (number,))
+                if stop.wait(0.05):
+                    break
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(write)
+        try:
+            yield
+        finally:
+            stop.set()
+    writer.result()
+
+
+def time_metrics(ledger, repeats):
+    """Scrapes a fresh server while the ledger is written to. Gives what misses the goal."""
+    with serving(ledger) as (server, port), writing(ledger), ThreadPoolExecutor(AT_ONCE) as pool:
+
+        def scrape(clients):
+            cpu, began = cpu_ms(server), time.perf_counter()
+            list(pool.map(lambda _: fetch(port, "/metrics"), range(clients)))
+            return (time.perf_counter() - began) * 1000, cpu_ms(server) - cpu
+
+        def row(name, clients, times):
+            ms, cpu = map(statistics.median, zip(*map(scrape, [clients] * times), strict=True))
+            print(f"| {name} | {ms:,.0f} | {cpu:,.0f} | {peak_mb(server):,.0f} |")
+            return [f"/metrics ({name})"] * (clients == 1 and ms > GOAL_MS)
+
+        print("\n| `/metrics` | ms | The server's CPU, ms | Its peak MB |\n|---|--:|--:|--:|")
+        slow = row("first", 1, 1) + row("later", 1, repeats)
+        return slow + row(f"{AT_ONCE} at once", AT_ONCE, repeats)
 
 
 def main():
@@ -107,15 +160,19 @@ def main():
     parser.add_argument("--endpoints", type=int, default=20_000)
     parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--keep", type=Path, help="build the ledger here, or use it if it exists")
+    parser.add_argument("--metrics", action="store_true", help="time only /metrics")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="cardprobe-bench-") as folder:
         ledger = options.keep or Path(folder, "ledger.sqlite")
         if not ledger.exists():
             build(ledger, options.endpoints)
-        with closing(sqlite3.connect(ledger)) as db:
-            show_disk(db, ledger)
-            wanted = list(paths(db))
-        slow = time_pages(ledger, wanted, options.repeats)
+        slow = []
+        if not options.metrics:
+            with closing(sqlite3.connect(ledger)) as db:
+                show_disk(db, ledger)
+                wanted = list(paths(db))
+            slow = time_pages(ledger, wanted, options.repeats)
+        slow += time_metrics(ledger, options.repeats)
     print(f"\nPages with a median over {GOAL_MS} ms: {', '.join(slow) or 'none'}")
     return bool(slow)
 

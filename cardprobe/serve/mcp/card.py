@@ -11,26 +11,19 @@ from cardprobe.cards.check.subject import SERVER_CARD
 from cardprobe.cards.discovery import CATALOG_PATH, CLASSIC_PATHS
 from cardprobe.cards.fetch import CARD_MEDIA_TYPE
 from cardprobe.cards.validity import SCHEMA_URL
-from cardprobe.core.digest import canonical_digest
 from cardprobe.core.jsontext import Json
 from cardprobe.core.urls import target_of
 from cardprobe.serve.mcp import endpoint
 from cardprobe.serve.site import Site, ThisSite
 
 PATH = endpoint.PATH + SERVER_CARD
+PATHS = (PATH, CATALOG_PATH, *CLASSIC_PATHS)
 TITLE = "cardprobe census"
 DESCRIPTION = "Search MCP servers, see the facts behind their trust scores, and preflight them."
 
 _PRODUCT = "cardprobe"
 _LONGEST_NAMESPACE = 190
 router = APIRouter(include_in_schema=False)
-_HEADERS = {
-    "Access-Control-Allow-Origin": "*",
-    "Access-Control-Allow-Methods": "GET",
-    "Access-Control-Allow-Headers": "Content-Type, If-None-Match",
-    "Access-Control-Expose-Headers": "ETag",
-    "Cache-Control": "public, max-age=3600",
-}
 
 
 def name_of(site: Site) -> str:
@@ -75,15 +68,9 @@ def _domain(site: Site) -> str:
 
 
 def _publish(path: str, media_type: str, make: Callable[[Site, str], Json]) -> None:
-    @router.api_route(path, methods=["GET", "OPTIONS"])
+    @router.get(path)
     def published(request: Request, site: ThisSite) -> Response:
-        if request.method == "OPTIONS":
-            return Response(status_code=204, headers=_HEADERS)
-        document = make(site, site.address(request))
-        headers = _HEADERS | {"ETag": f'"{canonical_digest(document)}"'}
-        if headers["ETag"] in request.headers.get("if-none-match", ""):
-            return Response(status_code=304, headers=headers)
-        return Response(json.dumps(document), headers=headers, media_type=media_type)
+        return Response(json.dumps(make(site, site.address(request))), media_type=media_type)
 
 
 _publish(PATH, CARD_MEDIA_TYPE, server_card)
