@@ -115,7 +115,7 @@ class EntryDetails(_FromToOrNull):
 
 
 class MoveDetails(EntryDetails):
-    remotes: list[str]  # the URLs that those entries give now
+    remotes: list[str]  # the URLs that those entries gained in its place
 
 
 class StateChanged(EventHeader, StateDetails):

@@ -4,8 +4,12 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 from cardprobe.core.errors import InputError
+from cardprobe.core.text import epoch_of
+from cardprobe.core.urls import host_of
+from cardprobe.protocol.record import ExchangeLine
 
 DAY = 86_400
 TIERS = (5, 15, 30)
@@ -52,6 +56,14 @@ def next_slot(public_id: str, interval: int, now: float) -> float:
 def turn_seconds(conversation: float, host_delay: float) -> float:
     """For how long a probe keeps the next one from its host."""
     return max(conversation + host_delay, TICK / _MOST_OF_ONE_HOST)
+
+
+def turn_of(exchanges: Iterable[ExchangeLine], host: str, began: float, host_delay: float) -> float:
+    """The `turn_seconds` of a probe. One that leaves the host and comes back pauses again."""
+    sent = (e for e in exchanges if epoch_of(e["at"]) > began - 1)  # the rest were remembered
+    visits = [list(visit) for to, visit in groupby(sent, lambda e: host_of(e["url"])) if to == host]
+    conversation = sum(e["elapsed_ms"] for visit in visits for e in visit) / 1000
+    return turn_seconds(conversation, host_delay * len(visits))
 
 
 def real_intervals(turns: Mapping[int, float]) -> dict[int, int]:

@@ -13,9 +13,11 @@ from cardprobe.census.sources.registry import Pass
 from cardprobe.census.sources.rows import Row, is_name
 from cardprobe.census.spiders.harvesting import ApiSpider
 from cardprobe.census.store import listing
+from cardprobe.census.store.departures import announce, departures, end_harvest, mark
 from cardprobe.core.jsontext import Json
 from cardprobe.core.text import count, timestamp
 from cardprobe.engine.storage.database import transaction
+from cardprobe.engine.storage.remotes import UNDER_WAY
 from cardprobe.engine.terminal import warn
 
 _MOST_WARNINGS = 10
@@ -40,13 +42,14 @@ class RegistrySpider(ApiSpider):
                     yield line
         except Unknown as unknown:
             self.report.fail(f"the registry at {self._base} could not be read: {unknown}")
+        end_harvest(self._db, time.time(), whole=self._listed.complete)
 
     def progress(self) -> str:
         return f"{count(self._listed.entries, 'entry', 'entries')} read"
 
     async def _listing(self) -> AsyncIterator[list[Json]]:
         refresh = self.harvest.refresh
-        begun = listing.stored_pass(self._db, listing.UNDER_WAY, self._source)
+        begun = listing.stored_pass(self._db, UNDER_WAY, self._source)
         if begun:
             # A pass whose cursor has expired is begun anew below. One that ends is followed by
             # another, since its early pages may be days old.
@@ -101,13 +104,17 @@ class RegistrySpider(ApiSpider):
                 yield self._take(row for row in rows if row.is_latest)
 
     def _take(self, rows: Iterable[Row]) -> list[Json]:
-        lines, now = [], timestamp(time.time())
+        lines, news, now = [], [], timestamp(time.time())
         with transaction(self._db):
             for row in rows:
+                before, source = listing.held_with_source(self._db, row.name)
                 if entry := listing.take_row(self._db, row, self._source, now):
+                    mark(self._db, left := departures(before, entry))
+                    news += left if source == self._source else []  # else this is a first pass
                     lines.append(entry.to_json())
                 self._listed.entries += bool(row.entry)
                 self._listed.malformed += not row.entry
                 if not (row.entry or self.quiet) and self._listed.malformed <= _MOST_WARNINGS:
                     warn(f"{row.name or 'an entry'} is skipped: {row.fault}")
+            announce(self._db, news, time.time(), self.optouts.in_file())
         return lines

@@ -9,6 +9,8 @@ from cardprobe.cards.reader.read import read_card
 from cardprobe.census.entry import OFF_REGISTRY, ServerEntry
 from cardprobe.census.facts import remote_subject
 from cardprobe.census.sources.api import text_of, url_of
+from cardprobe.census.store.departures import departures, end_harvest, mark
+from cardprobe.census.store.listing import held
 from cardprobe.census.store.records import put_entry
 from cardprobe.census.store.wanted import FRESH_SECONDS
 from cardprobe.core.jsontext import dig
@@ -45,7 +47,9 @@ def admit(db: sqlite3.Connection, candidates: Iterable[Candidate], now: float) -
     with transaction(db):
         proven = [c for c in candidates if any(_is_evidence(db, t, now) for t in c.targets)]
         for candidate in proven:
+            mark(db, departures(held(db, candidate.entry.name), candidate.entry))
             put_entry(db, candidate.entry, candidate.source, timestamp(now))
+        end_harvest(db, now, whole=False)
     return len(proven)
 
 

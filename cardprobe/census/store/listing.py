@@ -14,8 +14,9 @@ from cardprobe.census.sources.registry import Pass
 from cardprobe.census.sources.rows import Row
 from cardprobe.census.store.records import bookmark, put_entry, put_fact, set_bookmark
 from cardprobe.census.store.wanted import fresh_span
+from cardprobe.engine.storage.remotes import UNDER_WAY
 
-UNDER_WAY, COMPLETED = "registry pass", "completed registry pass"
+COMPLETED = "completed registry pass"
 
 _READABLE = "name NOT IN (SELECT subject FROM facts WHERE kind = 'registry')"
 
@@ -52,8 +53,14 @@ def note_vanished(db: sqlite3.Connection, name: str, source: str, at: str) -> No
 
 
 def held(db: sqlite3.Connection, name: str | None) -> ServerEntry | None:
-    row = db.execute("SELECT entry FROM servers WHERE name = ?", (name,)).fetchone()
-    return ServerEntry.from_json(json.loads(row[0])) if row else None
+    return held_with_source(db, name)[0]
+
+
+def held_with_source(
+    db: sqlite3.Connection, name: str | None
+) -> tuple[ServerEntry, str] | tuple[None, None]:
+    row = db.execute("SELECT entry, source FROM servers WHERE name = ?", (name,)).fetchone()
+    return (ServerEntry.from_json(json.loads(row[0])), row[1]) if row else (None, None)
 
 
 def is_current(db: sqlite3.Connection, name: str, source: str) -> bool:

@@ -12,12 +12,18 @@ def edit_the_list(
 ) -> None:
     from cardprobe.engine.storage.ledger import using_ledger
     from cardprobe.monitor.schedule import parse_tier
-    from cardprobe.monitor.store.sources import read_endpoints
+    from cardprobe.monitor.store.editing import add_to_list, drop_from_list, warn_of_crowding
+    from cardprobe.monitor.store.sources import read_endpoints, require_harvest
     from cardprobe.monitor.store.watchlist import Watchlist
 
-    minutes, endpoints = parse_tier(tier), read_endpoints(file, config.db, harvested=harvested)
+    minutes, endpoints = parse_tier(tier), read_endpoints(file) if file else {}
+    if harvested:
+        require_harvest(config.db)
     with using_ledger(config.db, must_exist=drop) as ledger:
-        watchlist = Watchlist(ledger.db)
-        changed = watchlist.drop(endpoints) if drop else watchlist.add(endpoints, minutes)
+        if drop:
+            changed, hosts = drop_from_list(ledger.db, endpoints, harvested=harvested), set[str]()
+        else:
+            changed, hosts = add_to_list(ledger.db, endpoints, minutes, harvested=harvested)
         done = f"{'Dropped' if drop else 'Added'} {count(changed, 'endpoint')}"
-        say(f"{done}; {watchlist.count():,} on the list.")
+        say(f"{done}; {Watchlist(ledger.db).count():,} on the list.")
+        warn_of_crowding(ledger.db, hosts, config.host_delay)

@@ -17,7 +17,7 @@ from cardprobe.engine.net.limiter import BY_THE_OPERATOR, STOPPED
 from cardprobe.engine.terminal import fail, say, show_status, warn
 from cardprobe.monitor.events import Event, describe
 from cardprobe.monitor.spiders.probing import probe_discarded, probe_recorded
-from cardprobe.monitor.spiders.watch import WatchSpider
+from cardprobe.monitor.spiders.watch import WatchSpider, harvest_events
 from cardprobe.protocol.record import EndpointLine
 
 _MOST_WARNINGS = 20
@@ -30,6 +30,7 @@ class ShowWatch:
         self._readings = Readings()
         self._warned: set[str] = set()
         crawler.signals.connect(self._recorded, probe_recorded)
+        crawler.signals.connect(self._show, harvest_events)
         crawler.signals.connect(self._discarded, probe_discarded)
         crawler.signals.connect(self._closed, signals.spider_closed)
 
@@ -39,6 +40,9 @@ class ShowWatch:
 
     def _recorded(self, line: EndpointLine, events: list[Event]) -> None:
         self._readings.add(line)
+        self._show(events)
+
+    def _show(self, events: list[Event]) -> None:
         for event in events:
             words = f"{event['at'][:19]}Z {event['url']} {describe(event)}"
             self._print(json.dumps(event) if self._spider.as_json else printable(words))

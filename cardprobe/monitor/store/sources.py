@@ -10,6 +10,7 @@ from cardprobe.core.urls import Target, probeable
 from cardprobe.engine.storage.ledger import using_ledger
 from cardprobe.engine.storage.remotes import harvested_remotes
 from cardprobe.engine.terminal import warn
+from cardprobe.monitor.store.retirement import count_retired
 from cardprobe.study.folder.card_sources import holds_cards, open_cards
 from cardprobe.study.folder.endpoints import (
     DomainsByUrl,
@@ -21,15 +22,8 @@ from cardprobe.study.folder.journal import Journal
 from cardprobe.study.folder.run import Run
 
 
-def read_endpoints(
-    path: Path | None, ledger_path: Path | None, *, harvested: bool
-) -> dict[Target, list[str]]:
+def read_endpoints(path: Path) -> dict[Target, list[str]]:
     """Returns each endpoint with the domains whose cards name it."""
-    endpoints = _of_file(path) if path else {}
-    return _of_harvest(ledger_path) | endpoints if harvested else endpoints
-
-
-def _of_file(path: Path) -> dict[Target, list[str]]:
     endpoints: dict[Target, list[str]] = defaultdict(list)
     left_out = 0
     for url, domains in _named_in(path).items():
@@ -44,12 +38,12 @@ def _of_file(path: Path) -> dict[Target, list[str]]:
     return endpoints
 
 
-def _of_harvest(ledger_path: Path | None) -> dict[Target, list[str]]:
-    """The remotes of the entries that are not deleted."""
+def require_harvest(ledger_path: Path | None) -> None:
+    """Refuses a ledger that has no remotes, unless that is because all were retired."""
     if ledger_path and ledger_path.exists():
         with using_ledger(ledger_path) as ledger:
-            if remotes := harvested_remotes(ledger.db):
-                return {target: [] for target in remotes}
+            if count_retired(ledger.db) or harvested_remotes(ledger.db):
+                return
     raise InputError(f"{ledger_path} has no harvested remotes; run `cardprobe harvest` first")
 
 

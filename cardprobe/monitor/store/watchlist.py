@@ -3,12 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
 
 from cardprobe.core.urls import Target
 from cardprobe.engine.politeness.optout import covering_keys
 from cardprobe.engine.storage.database import transaction, unpack
 from cardprobe.engine.storage.erasure import OPTED_OUT, cover, optout_params
 from cardprobe.engine.storage.host_rules import welcome_at
+from cardprobe.engine.storage.remotes import EVER_NAMED
 from cardprobe.monitor import schedule
 from cardprobe.monitor.observation import public_id, remembered_in
 from cardprobe.monitor.probe import ProbeJob, Shortcut
@@ -16,6 +18,30 @@ from cardprobe.protocol.handshake import Handshake
 from cardprobe.protocol.states import State
 
 _WATCHED = f"FROM endpoints WHERE tier IS NOT NULL AND id NOT IN ({OPTED_OUT})"
+_UNWATCHED = "tier = NULL, interval = NULL, retired_tier = NULL"
+
+
+class Listing(StrEnum):
+    """What last put an endpoint on the list, or took it off."""
+
+    FILE = "file"
+    HARVEST = "harvest"
+    DROPPED = "dropped"
+    """By `--drop FILE`. Only a file adds it again."""
+    HARVEST_DROPPED = "harvest_dropped"
+    """By `--drop --harvested`. A later command with `--harvested` adds it again."""
+
+
+def unlisted_remotes(db: sqlite3.Connection, among: list[str] | None = None) -> list[str]:
+    """Returns the URLs of live entries that are not watched, and that nobody has dropped."""
+    live = "SELECT subject FROM needs CROSS JOIN servers ON id = server WHERE kind = 'remote'"
+    live += " AND status != 'deleted'"
+    listed = "SELECT url FROM endpoints WHERE (tier IS NOT NULL OR listing IS NOT NULL)"
+    if among is not None:
+        live += " AND subject IN (SELECT value FROM json_each(:urls))"
+        listed += " AND public_id IN (SELECT value FROM json_each(:keys))"
+    given = {"urls": json.dumps(among), "keys": json.dumps(list(map(public_id, among or ())))}
+    return [url for (url,) in db.execute(f"{live} EXCEPT {listed}", given)]
 
 
 def register_endpoint(db: sqlite3.Connection, target: Target, domains: Iterable[str] = ()) -> int:
@@ -36,27 +62,55 @@ class Watchlist:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, endpoints: Mapping[Target, Iterable[str]], tier: int | None) -> int:
+    def add(
+        self,
+        endpoints: Mapping[Target, Iterable[str]],
+        tier: int | None,
+        by: Listing = Listing.FILE,
+    ) -> int:
         """Watches these, and returns how many are new. With no tier, the others keep theirs."""
-        before = self.count()
+        new = 0
         with transaction(self._db):
             for target, domains in endpoints.items():
-                self._db.execute(
-                    "UPDATE endpoints SET tier = :tier, interval = :tier * 60, due = 0"
-                    " WHERE id = :id AND (tier IS NULL OR (:given AND tier != :tier))",
-                    {
-                        "id": register_endpoint(self._db, target, domains),
-                        "tier": tier or schedule.DEFAULT_TIER,
-                        "given": tier is not None,
-                    },
-                )
-        return self.count() - before
+                endpoint = register_endpoint(self._db, target, domains)
+                query = "SELECT tier, listing FROM endpoints WHERE id = ?"
+                held, listing = self._db.execute(query, (endpoint,)).fetchone()
+                if by == Listing.HARVEST and listing == Listing.DROPPED:
+                    continue
+                if listing not in (by, Listing.FILE):
+                    query = "UPDATE endpoints SET listing = ? WHERE id = ?"
+                    self._db.execute(query, (by, endpoint))
+                if (wanted := tier or held or schedule.DEFAULT_TIER) != held:
+                    self._db.execute(
+                        "UPDATE endpoints SET tier = ?, interval = ?, due = 0,"
+                        " retired_at = NULL, retired_tier = NULL WHERE id = ?",
+                        (wanted, wanted * 60, endpoint),
+                    )
+                new += held is None
+        return new
 
     def drop(self, targets: Iterable[Target]) -> int:
         """Stops watching these, and returns how many were watched. Their history stays."""
-        query = "UPDATE endpoints SET tier = NULL, interval = NULL WHERE public_id = ? AND tier"
+        query = f"UPDATE endpoints SET {_UNWATCHED}, listing = ? WHERE public_id = ?"
         with transaction(self._db):
-            return self._db.executemany(query, [(public_id(t.url),) for t in targets]).rowcount
+            before = self.count()
+            self._db.executemany(query, [(Listing.DROPPED, public_id(t.url)) for t in targets])
+            return before - self.count()
+
+    def drop_harvested(self) -> int:
+        """Stops watching the remotes that no file lists, and returns how many were watched."""
+        with transaction(self._db):
+            before = self.count()
+            self._db.execute(
+                f"UPDATE endpoints SET {_UNWATCHED}, listing = :dropped"
+                f" WHERE listing = :harvest OR (listing IS NULL AND {EVER_NAMED})",
+                {"harvest": Listing.HARVEST, "dropped": Listing.HARVEST_DROPPED},
+            )
+            return before - self.count()
+
+    def note_turn(self, endpoint: int, seconds: float) -> None:
+        query = "UPDATE endpoints SET turn_ms = ? WHERE id = ? AND at IS NOT NULL"
+        self._db.execute(query, (round(seconds * 1000), endpoint))
 
     def count(self) -> int:
         return self.load()[0]
