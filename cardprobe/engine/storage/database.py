@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,8 @@ class Schema:
     application_id: int
     migrations: Sequence[str]
     """The script at index N takes a file from version N to N + 1. Released ones never change."""
+    finish: Callable[[sqlite3.Connection, Path, int], None] | None = None
+    """What SQL can't do. It follows the scripts in their transaction, given the old version."""
 
 
 def open_database(path: Path, schema: Schema) -> sqlite3.Connection:
@@ -88,9 +90,12 @@ def _opening(path: Path, schema: Schema, mode: str) -> Iterator[sqlite3.Connecti
 def _migrate(db: sqlite3.Connection, path: Path, schema: Schema) -> None:
     with transaction(db):
         # Read again under the lock: another process may have just done this.
-        for script in schema.migrations[_version(db, path, schema) :]:
+        version = _version(db, path, schema)
+        for script in schema.migrations[version:]:
             for statement in script.split(";\n"):
                 db.execute(statement)
+        if schema.finish:
+            schema.finish(db, path, version)
         db.execute(f"PRAGMA application_id = {schema.application_id}")
         db.execute(f"PRAGMA user_version = {len(schema.migrations)}")
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from cardprobe.core.urls import Target
 from cardprobe.engine.politeness.optout import covering_keys
 from cardprobe.engine.storage.database import transaction
+from cardprobe.engine.storage.log import log_erasure
 
 OPTED_OUT = (
     "SELECT endpoint FROM covered_by WHERE entry IN"
@@ -47,7 +48,8 @@ def has_opted_out(db: sqlite3.Connection, endpoint: int, file_optouts: Iterable[
 def forget_covered(db: sqlite3.Connection, entries: Iterable[str]) -> None:
     query = (
         "SELECT DISTINCT id FROM covered_by JOIN endpoints ON id = endpoint"
-        " WHERE entry IN (SELECT value FROM json_each(:file_optouts)) AND at IS NOT NULL"
+        " WHERE entry IN (SELECT value FROM json_each(:file_optouts))"
+        " AND (at IS NOT NULL OR EXISTS (SELECT 1 FROM events WHERE endpoint = id))"
     )
     for (endpoint,) in db.execute(query, optout_params(entries)).fetchall():
         forget(db, endpoint)
@@ -60,4 +62,5 @@ def forget(db: sqlite3.Connection, endpoint: int) -> None:
     with transaction(db):
         for table in HISTORY:
             db.execute(f"DELETE FROM {table} WHERE endpoint = ?", (endpoint,))
+        log_erasure(db, endpoint)
         db.execute(f"UPDATE endpoints SET {blanks} WHERE id = ?", (endpoint,))

@@ -21,6 +21,7 @@ from cardprobe.engine.storage import monitor_tables as monitor
 from cardprobe.engine.storage.database import Schema, open_database, open_read_only, transaction
 from cardprobe.engine.storage.erasure import forget_covered
 from cardprobe.engine.storage.locks import take_lock
+from cardprobe.engine.storage.log import log_records
 from cardprobe.engine.terminal import warn
 
 _VERSION_1 = """
@@ -40,7 +41,18 @@ _MIGRATIONS = [
     census.VERSION_4,
     _VERSION_5,
 ]
-SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), _MIGRATIONS)
+_FIRST_WITH_LOG = 5
+
+
+def _start_log(db: sqlite3.Connection, path: Path, old_version: int) -> None:
+    if old_version < _FIRST_WITH_LOG:
+        from cardprobe.engine.storage.log_key import adopt_key  # slow to import, and needed once
+
+        adopt_key(db, path)
+        log_records(db)
+
+
+SCHEMA = Schema("ledger", int.from_bytes(b"cpLG"), _MIGRATIONS, _start_log)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,12 +70,12 @@ class OptOutEntry:
 class Ledger:
     """An open ledger and its opt-outs. The features reach their own tables through `db`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, schema: Schema = SCHEMA) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"can't open the ledger {path}: {error.strerror}") from None
-        self.db: sqlite3.Connection = open_database(path, SCHEMA)
+        self.db: sqlite3.Connection = open_database(path, schema)
         self._widen_wildcards()
 
     def optouts(self) -> list[OptOutEntry]:

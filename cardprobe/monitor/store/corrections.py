@@ -10,6 +10,8 @@ from cardprobe.core.masking import mask_text, mask_url
 from cardprobe.core.text import timestamp
 from cardprobe.core.urls import target_of
 from cardprobe.engine.storage.database import transaction
+from cardprobe.engine.storage.log import logging_new
+from cardprobe.engine.storage.published import observation_id as observation_id
 from cardprobe.monitor.figures import DAYS_KEPT_WHOLE
 from cardprobe.monitor.observation import public_id
 from cardprobe.protocol.states import REASONS
@@ -30,10 +32,6 @@ class CorrectionLine(TypedDict):
     made_at: str
 
 
-def observation_id(endpoint: str, at: int, vantage: str) -> str:
-    return f"{endpoint}-{at}-{vantage}"
-
-
 def add_correction(
     db: sqlite3.Connection,
     named: str,
@@ -45,7 +43,7 @@ def add_correction(
     now: float,
 ) -> CorrectionLine:
     """Corrects the observation with this id, or the latest of an endpoint's id or URL."""
-    with transaction(db):
+    with transaction(db), logging_new(db):
         endpoint, key, url, seen_at, vantage_id, vantage, reason = _find(db, named, at, vantage)
         row = endpoint, seen_at, vantage_id, round(now * 1000), state, note
         db.execute("INSERT INTO corrections VALUES (?, ?, ?, ?, ?, ?)", row)

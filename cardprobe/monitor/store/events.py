@@ -5,34 +5,21 @@ import sqlite3
 from typing import Any, cast
 
 from cardprobe.core.jsontext import Json
-from cardprobe.core.masking import mask_json, mask_url
-from cardprobe.core.text import timestamp
-from cardprobe.engine.storage.database import pack
+from cardprobe.engine.storage import published
+from cardprobe.engine.storage.database import pack, transaction
 from cardprobe.engine.storage.erasure import OPTED_OUT, optout_params
-from cardprobe.monitor.events import Change, Event, EventHeader
+from cardprobe.engine.storage.log import logging_new
+from cardprobe.monitor.events import Change, Event
 
 SELECT_EVENTS = (
-    "SELECT seq, kind, url, public_id, events.at, vantages.name, details FROM events"
-    " JOIN endpoints ON endpoints.id = endpoint JOIN vantages ON vantages.id = events.vantage"
-    f" WHERE endpoint NOT IN ({OPTED_OUT})"
+    f"SELECT {published.EVENT_COLUMNS} {published.FROM_EVENTS} WHERE endpoint NOT IN ({OPTED_OUT})"
 )
 """Rows for `event_line`. More conditions may follow, after AND."""
 
 
 def event_line(row: Any) -> Event:
     """Returns the event with its secrets masked. Every event leaves the ledger through here."""
-    seq, kind, url, endpoint, at, vantage, details = row
-    header: EventHeader = {
-        "url": mask_url(url),
-        "at": timestamp(at / 1000),
-        "id": f"{endpoint}-{at}-{kind}",
-        "seq": seq,
-        "endpoint": endpoint,
-        "vantage": vantage,
-    }
-    # Imported details must not pass for the fields that this ledger sets.
-    own = {"kind": kind, **header}
-    return cast(Event, own | mask_json(json.loads(details)) | own)
+    return cast(Event, published.event(row))
 
 
 def add_event(
@@ -45,14 +32,15 @@ def add_event(
     *,
     for_webhook: bool,
 ) -> Event:
-    """Stores an event of an endpoint that has not opted out. `exchanges` are its evidence."""
+    """Stores and logs an event of an endpoint that has not opted out, with its evidence."""
     kind, details = change
     packed = None if exchanges is None else pack(exchanges)
-    seq = db.execute(
-        "INSERT INTO events (endpoint, at, vantage, kind, owed, details, exchanges)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (endpoint, at, vantage, kind, for_webhook, json.dumps(details), packed),
-    ).lastrowid
+    with transaction(db), logging_new(db):
+        seq = db.execute(
+            "INSERT INTO events (endpoint, at, vantage, kind, owed, details, exchanges)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (endpoint, at, vantage, kind, for_webhook, json.dumps(details), packed),
+        ).lastrowid
     query = f"{SELECT_EVENTS} AND seq = :seq"
     return event_line(db.execute(query, {"seq": seq} | optout_params(())).fetchone())
 

@@ -4,9 +4,9 @@ import json
 import sqlite3
 import tempfile
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from cardprobe.core.errors import InputError
@@ -15,12 +15,14 @@ from cardprobe.engine.politeness.optout import Source
 from cardprobe.engine.storage.database import open_read_only, unpack
 from cardprobe.engine.storage.erasure import HISTORY
 from cardprobe.engine.storage.ledger import SCHEMA, Ledger
+from cardprobe.engine.storage.log import DAMAGE
 from cardprobe.monitor.events import describe
 from cardprobe.monitor.figures import DAY_MS
 from cardprobe.monitor.observation import kept_of
 from cardprobe.protocol.states import REASONS, State
 
-_DAMAGE = (sqlite3.DatabaseError, ValueError, LookupError, TypeError, AttributeError, zlib.error)
+_UNREADABLE: tuple[type[Exception], ...] = (sqlite3.DatabaseError, *DAMAGE)
+_WITHOUT_LOG = replace(SCHEMA, finish=None)  # what is imported goes into our own
 _MAX_SKEW_MS = 3_600_000
 _TIMES = (
     *(("endpoints", column) for column in ("at", "since", "alive_at")),
@@ -45,7 +47,7 @@ def checked_copy(path: Path) -> Iterator[Ledger]:
                 source.backup(copy)
         except sqlite3.Error as error:
             raise InputError(f"can't copy the ledger {path}: {error}") from None
-        with closing(Ledger(copied)) as ledger:
+        with closing(Ledger(copied, _WITHOUT_LOG)) as ledger:
             if fault := _fault_of(ledger):
                 raise InputError(f"the ledger {path} can't be imported: {fault}")
             yield ledger
@@ -63,7 +65,7 @@ def _fault_of(theirs: Ledger) -> str | None:
             query = f"SELECT 1 FROM {table} WHERE {time_} NOT BETWEEN 0 AND ?"
             if theirs.db.execute(query, (latest,)).fetchone():
                 return "it has times from the future or the far past; is one of the clocks wrong?"
-    except _DAMAGE as error:
+    except _UNREADABLE as error:
         return f"it is damaged ({error!r})"
     return None
 

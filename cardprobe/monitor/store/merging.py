@@ -10,6 +10,7 @@ from cardprobe.engine.politeness.optout import Source
 from cardprobe.engine.storage.database import transaction
 from cardprobe.engine.storage.erasure import LATEST, cover, forget, has_opted_out
 from cardprobe.engine.storage.ledger import Ledger
+from cardprobe.engine.storage.log import logging_new
 from cardprobe.monitor.figures import oldest_kept
 from cardprobe.monitor.store.observations import COLUMNS, KEEP_FULLER_DAY, SUMS, into, roll_up
 from cardprobe.monitor.store.vantages import add_vantage
@@ -19,6 +20,10 @@ from cardprobe.protocol.states import Reason
 _ADD_EVENT = (  # an imported event is never sent to the webhook
     "INSERT OR IGNORE INTO events (endpoint, vantage, at, kind, details, exchanges, owed)"
     " VALUES (?, ?, ?, ?, ?, ?, 0)"
+)
+_OBSERVED = (
+    "EXISTS (SELECT 1 FROM observations o WHERE (o.endpoint, o.at, o.vantage)"
+    " = (corrections.endpoint, corrections.at, corrections.vantage))"
 )
 
 
@@ -106,8 +111,9 @@ class Merge:
         corrected = "(endpoint, at, vantage) IN (SELECT endpoint, at, vantage FROM corrections)"
         take("observations", COLUMNS, only=f"at >= {oldest_kept(self._now)} OR {corrected}")
         take("days", f"day, {SUMS}", insert=KEEP_FULLER_DAY)
-        take("events", "at, kind, details, exchanges", insert=_ADD_EVENT)
-        take("corrections", "at, made_at, state, note")
+        with logging_new(self._db):
+            take("events", "at, kind, details, exchanges", insert=_ADD_EVENT)
+            take("corrections", "at, made_at, state, note", only=_OBSERVED)
         roll_up(self._db, ours, self._now)
 
     def _take_latest(self, theirs: int, ours: int) -> None:
