@@ -17,16 +17,17 @@ _MAX_COMPARISONS = 10_000
 @dataclass(frozen=True, slots=True)
 class Line:
     kind: str
-    """`removed`, `added`, `same` or `gap`."""
+    """`removed`, `added`, `same`, `gap` or `cut`."""
     parts: list[tuple[str, bool]]
     """Text, and whether it is to stand out."""
 
 
-def diff_lines(before: Any, after: Any) -> list[Line]:
+def diff_lines(before: Any, after: Any, whole: bool = False) -> list[Line]:
+    """Unless it is to be `whole`, a long diff ends in a line of the kind `cut`."""
     both_text = isinstance(before, str) and isinstance(after, str)
     lines = _by_word(before, after) if both_text else list(_by_line(before, after))
-    if len(lines) > _MAX_LINES:
-        lines[_MAX_LINES:] = [Line("gap", [("The rest is in the API.", False)])]
+    if len(lines) > _MAX_LINES and not whole:
+        lines[_MAX_LINES:] = [Line("cut", [])]
     return lines
 
 
@@ -58,7 +59,7 @@ def _by_line(before: Any, after: Any) -> Iterator[Line]:
 
 
 def _marked(kind: str, lines: list[str]) -> list[Line]:
-    return [Line(kind, [(visible(line), False)]) for line in lines[: _MAX_LINES + 1]]
+    return [Line(kind, [(visible(line), False)]) for line in lines]
 
 
 def _lines(value: Any) -> list[str]:

@@ -53,6 +53,8 @@ class Listing(Model):
     reason: str | None
     target_state: str | None
     """Where `moved` led, if the target was probed."""
+    target_reason: str | None
+    """Why the target is in that state."""
     up: bool | None
     """Whether the latest probe met a door. Null if it learned nothing."""
     proven: bool | None
@@ -148,6 +150,7 @@ class Judgement(Model):
 
 class Endpoint(Judgement, Listing):
     detail: str | None
+    target_detail: str | None
     location: str | None
     """Where a redirect points."""
     transport: str | None

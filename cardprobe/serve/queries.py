@@ -1,6 +1,7 @@
 """The parameters of the routes and the arguments of the MCP tools, with their limits."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
@@ -9,24 +10,51 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from cardprobe.census.matching import MAX_QUERY_LENGTH
 from cardprobe.census.policies import POLICIES
+from cardprobe.core.masking import mask_url
 from cardprobe.core.text import printable
 from cardprobe.monitor.schedule import TIERS
 from cardprobe.protocol.states import State
 from cardprobe.serve.directory.listings import FILTERS, SORTS
-from cardprobe.serve.directory.snapshot import Status
+from cardprobe.serve.directory.snapshot import Status, Up
 from cardprobe.serve.models import Model
 
 MAX_SEQ = 2**53 - 1
 
+_MOST_FAULTS = 5
+# By the validator's type of error.
+_RULES = {
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "it must be a whole number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "it must be true or false"),
+    **dict.fromkeys(("string_type", "string_unicode"), "it must be text"),
+    **dict.fromkeys(("enum", "literal_error"), "it must be {expected}"),
+    "int_parsing_size": "it has too many digits",
+    "greater_than_equal": "it must be at least {ge}",
+    "less_than_equal": "it must be at most {le}",
+    "string_too_long": "it must have at most {max_length} characters",
+    "missing": "it must be given",
+    "extra_forbidden": "there is no parameter of that name here",
+    "value_error": "{error}",
+}
+
 
 def bad_parameters(faults: Iterable[Mapping[str, Any]]) -> str:
-    named = (f"{''.join(map(str, fault['loc'][-1:]))}: {fault['msg']}" for fault in faults)
-    return printable(f"Bad parameter {'; '.join(named)}.", 500)
+    """Returns a sentence for each of the first few faults that the validator found."""
+    sentences = []
+    for fault in islice(faults, _MOST_FAULTS):
+        name = printable("".join(map(str, fault["loc"][-1:])), 60)
+        limits = {key: _limit(value) for key, value in fault.get("ctx", {}).items()}
+        rule = _RULES.get(fault["type"], "its value can't be used").format_map(limits)
+        sentences.append(f"Bad parameter {name}: {rule}.")
+    return " ".join(sentences)
+
+
+def _limit(value: object) -> str:
+    return f"{value:,}" if isinstance(value, int) else str(value).replace("'", "")
 
 
 def _without_nul(value: Any) -> Any:
     if "\0" in str(value):
-        raise ValueError("it holds a NUL")
+        raise ValueError("it must not hold a NUL character")
     return value
 
 
@@ -60,7 +88,9 @@ class Paging(FormQuery):
 
 class Search(Paging):
     q: Text | None = None
-    """Literal text in the URL, the server's name or a domain, in any case."""
+    """Text in the URL, the server's name or a domain, in any case. It may be a pasted URL."""
+    up: Up | None = None
+    """`false` is every endpoint that was lately seen not to work, whatever its status."""
     status: Status | None = None
     state: State | None = None
     """Of the latest probe, however old."""
@@ -69,6 +99,17 @@ class Search(Paging):
     vantage: Text | None = None
     """Of the latest probe."""
     sort: Literal[SORTS] = "url"  # type: ignore[valid-type]
+
+    @field_validator("q")
+    @classmethod
+    def _without_secrets(cls, q: str | None) -> str | None:
+        """A pasted URL is masked as the listed ones are, so it finds them whatever its key."""
+        return mask_url(q) if q and "://" in q else q
+
+    @field_validator("up", mode="before")
+    @classmethod
+    def _as_any_boolean(cls, up: Any) -> Any:
+        return {"1": Up.TRUE, "0": Up.FALSE}.get(up, str(up).lower())
 
     @field_validator("tier")
     @classmethod
@@ -86,6 +127,12 @@ class PageSearch(Search):
     """A search that ignores unknown parameters, which other sites add to links."""
 
     model_config = ConfigDict(extra="ignore")
+
+
+class PageNumber(FormQuery):
+    model_config = ConfigDict(extra="ignore")
+
+    page: int = Field(1, ge=1, le=1_000_000)
 
 
 class Cursor(FormQuery):
@@ -118,12 +165,9 @@ class ServerSearch(PolicyChoice):
     per_page: int = Field(20, ge=1, le=50)
 
 
-class SearchForm(FormQuery):
-    model_config = ConfigDict(extra="ignore")
-
+class SearchForm(PageNumber):
     q: str = ""
     policy: str | None = None
-    page: int = Field(1, ge=1, le=1_000_000)
 
 
 class RegistryQuery(FormQuery):

@@ -13,10 +13,13 @@ from cardprobe import __version__
 from cardprobe.census.present import cautions_of, is_old
 from cardprobe.clients.rules import all_clients
 from cardprobe.engine.pages import environment, policy_hash, stylesheet
+from cardprobe.monitor.events import client_name
 from cardprobe.protocol.phrases import met
 from cardprobe.serve import words
 from cardprobe.serve.diffs import diff_lines, visible
+from cardprobe.serve.directory.patterns import readable
 from cardprobe.serve.records import date_of
+from cardprobe.serve.schema_changes import schema_changes
 from cardprobe.serve.site import Site
 
 _STYLE = stylesheet("cardprobe.serve", "service.css", "census.css")
@@ -50,7 +53,7 @@ def _render(site: Site, template: str, context: dict[str, Any]) -> str:
     shared = {"root": site.root, "simulated": site.simulated, "style": Markup(_STYLE)}
     context["known_clients"] = all_clients()
     found = _environment().get_template(f"service/{template}")
-    return found.render(shared | context, version=__version__, meanings=words.MEANINGS)
+    return found.render(shared | context, version=__version__)
 
 
 @cache
@@ -62,6 +65,8 @@ def _environment() -> Environment:
         *(words.ago, words.gap, met, date_of, diff_lines, visible),
         *(words.in_path, words.web_link, words.remote_revision),
         *(words.unknown_because, words.as_said, cautions_of),
+        *(words.meaning, words.last_read_as, words.at_the_target, words.demand),
+        *(words.clients_by_result, client_name, readable, schema_changes),
     )
     made.filters = made.filters | {function.__name__: function for function in wording}
     made.tests = made.tests | {"old": is_old}

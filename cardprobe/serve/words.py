@@ -5,19 +5,21 @@ from urllib.parse import quote
 
 from cardprobe.census.facts import Fact
 from cardprobe.census.findings import why_unknown
+from cardprobe.clients.kinds import Result
 from cardprobe.core.jsontext import Json
 from cardprobe.core.text import count, duration, epoch_of
 from cardprobe.core.urls import target_of
-from cardprobe.monitor.events import Event, describe, tool_names
-from cardprobe.protocol.states import State
-from cardprobe.serve.directory.snapshot import Status
-from cardprobe.serve.models import Listing, Observation, OptedOut
+from cardprobe.monitor.events import client_name, describe, tool_names
+from cardprobe.protocol.states import Reason, State
+from cardprobe.serve.directory.snapshot import Status, Up
+from cardprobe.serve.models import ClientVerdict, Endpoint, Listing, Observation, OptedOut
+from cardprobe.serve.shown_events import ShownEvent
 
 DASH = "\N{EN DASH}"
 MEANINGS = {
     Status.OPEN: "An MCP server answered, with no login.",
-    Status.GATED: "It asks for a login, and its OAuth metadata names this endpoint or its origin.",
-    Status.UNPROVEN_GATE: "It asks for a login, but nothing shows that MCP is behind it.",
+    Status.GATED: "It asks for a login or payment, and its OAuth metadata names it or its origin.",
+    Status.UNPROVEN_GATE: "It asks for a login or payment, but nothing shows that MCP is there.",
     Status.MOVED: "It redirects. That counts as up only if the target was seen open or gated.",
     Status.BROKEN: "MCP is there, but a conforming client fails.",
     Status.ABSENT: "Something answers, and it is not MCP.",
@@ -27,6 +29,21 @@ MEANINGS = {
     Status.STALE: "The latest reading is more than 48 hours old.",
     Status.NOT_PROBED: "It has not been probed yet.",
     Status.OPTED_OUT: "Its owner asked not to be probed.",
+}
+UP_NAMES = {Up.TRUE: "up", Up.FALSE: "not up", Up.UNKNOWN: "not known"}
+UP_MEANINGS = {
+    Up.TRUE: "Open or gated, or a redirect to such a server.",
+    Up.FALSE: "Down, broken or absent, or a redirect that led to no working server.",
+    Up.UNKNOWN: "Unknown, skipped, stale, not probed or opted out. None of these counts as down.",
+}
+PAYMENT = "payment required"
+_DEMANDS = {Reason.PAYMENT.value: "payment", Reason.ASKS_FOR_KEY.value: "a key"}
+_NAMED_BY_THE_READING = (Status.MOVED, Status.GATED, Status.UNPROVEN_GATE)
+_AT_THE_TARGET: dict[str, str] = {
+    **dict.fromkeys((State.DOWN, State.BROKEN, State.ABSENT), "the fault is at its target"),
+    **dict.fromkeys((State.UNKNOWN, State.SKIPPED), "nothing was learned of its target"),
+    State.MOVED: "its target redirects again",
+    State.OPEN: "an MCP server answered at its target, with no login",
 }
 _TONES = {
     "good": (Status.OPEN, Status.GATED),
@@ -46,12 +63,47 @@ def status_tone(status: str) -> str:
 
 def label(shown: Listing | OptedOut | Observation) -> str:
     if isinstance(shown, Observation):
-        if shown.state == State.MOVED and shown.up:  # it does not keep its target's state
-            return "moved → " + ("unproven gate" if shown.proven is False else "a door")
-        return state_name(shown.state, shown.proven)
-    if isinstance(shown, Listing) and shown.status == Status.MOVED:
-        return state_name(State.MOVED, shown.proven, shown.target_state)
+        if shown.state == State.MOVED and shown.up is not None:  # it keeps nothing of its target
+            door = "unproven gate" if shown.proven is False else "a door"
+            return f"moved → {door if shown.up else 'no door seen'}"
+        return state_name(shown.state, shown.proven, reason=shown.reason)
+    if isinstance(shown, Listing) and shown.status in _NAMED_BY_THE_READING:
+        return last_read_as(shown)
     return status_name(shown.status)
+
+
+def last_read_as(shown: Listing) -> str:
+    reason = shown.target_reason or shown.reason
+    return state_name(shown.state or "", shown.proven, shown.target_state, reason)
+
+
+def meaning(shown: Endpoint) -> str:
+    """What this endpoint's status means, said of the gate or the target that it really has."""
+    if shown.status == Status.MOVED and shown.target_state:
+        if shown.target_state == State.GATED:
+            return f"It redirects, and its target {_gate(shown.target_reason, shown.proven)}."
+        return f"It redirects, and {at_the_target(shown.target_state)}."
+    if shown.status == Status.MOVED:
+        return "It redirects to where the probe does not follow, so it does not count as up."
+    if shown.status in (Status.GATED, Status.UNPROVEN_GATE):
+        return f"It {_gate(shown.reason, shown.proven)}."
+    return MEANINGS[shown.status]
+
+
+def at_the_target(state: str) -> str:
+    return _AT_THE_TARGET.get(state, f"its target is {state}")
+
+
+def demand(shown: Listing) -> str:
+    """What a gate asks for."""
+    return _DEMANDS.get(shown.target_reason or shown.reason or "", "a login")
+
+
+def _gate(reason: str | None, proven: bool | None) -> str:
+    asks = f"asks for {_DEMANDS.get(reason or '', 'a login')}"
+    if proven:
+        return f"{asks}, and its OAuth metadata names this endpoint or its origin"
+    return f"{asks}, but nothing shows that MCP is behind it"
 
 
 def tone(shown: Listing | OptedOut | Observation) -> str:
@@ -62,9 +114,14 @@ def tone(shown: Listing | OptedOut | Observation) -> str:
     return "unsure" if shown.proven is False else "good" if shown.up else "bad"
 
 
-def state_name(state: str, proven: bool | None, target_state: str | None = None) -> str:
+def state_name(
+    state: str, proven: bool | None, target_state: str | None = None, reason: str | None = None
+) -> str:
+    """`reason` is the target's, if there is one."""
     if target_state:
-        return f"{state} → {state_name(target_state, proven)}"
+        return f"{state} → {state_name(target_state, proven, reason=reason)}"
+    if state == State.GATED and reason == Reason.PAYMENT:
+        return PAYMENT
     return "unproven gate" if state == State.GATED and proven is False else state
 
 
@@ -72,16 +129,36 @@ def revision(shown: Listing) -> str:
     return "gated" if State.GATED in (shown.state, shown.target_state) else shown.revision or DASH
 
 
-def headline(event: Event) -> str:
-    if event["kind"] == "state_changed":
-        now = state_name(event["to"], event["proven"], event["target_state"])
-        return f"Now {now}, was {event['from']}"
-    if event["kind"] == "revision_changed":
-        return f"Revision {event['to']}, was {event['from']}"
-    if event["kind"] != "tools_changed":
-        return (words := describe(event))[0].upper() + words[1:]
-    parts = ", ".join(f"{len(names)} {verb}" for verb, names in tool_names(event).items())
-    return f"Tools: {parts}" + (" (abridged)" if event["abridged"] else "")
+def headline(shown: ShownEvent) -> str:
+    event = shown.event
+    match event["kind"]:
+        case "state_changed":
+            reason = shown.target.reason if shown.target else event["reason"]
+            if event["target_state"] and event["from"] == event["to"]:
+                return f"Its target is now {state_name(event['target_state'], None, None, reason)}"
+            now = state_name(event["to"], event["proven"], event["target_state"], reason)
+            return f"Now {now}, was {event['from']}"
+        case "revision_changed":
+            return f"Revision {event['to']}, was {event['from']}"
+        case "tools_changed":
+            parts = ", ".join(f"{len(names)} {verb}" for verb, names in tool_names(event).items())
+            return f"Tools: {parts}" + (" (abridged)" if event["abridged"] else "")
+        case "clients_changed":  # its defects stand below the headline
+            said = describe(event | {"defects": []})
+        case "hidden_instructions":
+            said = "new hidden instructions"
+        case _:
+            said = describe(event)
+    return said[:1].upper() + said[1:]
+
+
+def clients_by_result(verdicts: dict[str, ClientVerdict]) -> dict[str, list[str]]:
+    """Returns the clients' names under each result that some client has, the best first."""
+    results = Result.WORKS, Result.LIMITED, Result.FAILS, Result.UNKNOWN
+    names = {
+        r.value: [client_name(i) for i, v in verdicts.items() if v.result == r] for r in results
+    }
+    return {result: listed for result, listed in names.items() if listed}
 
 
 def percent(share: float | None) -> str:

@@ -17,7 +17,7 @@ from cardprobe.serve.app import ROUTERS
 from cardprobe.serve.directory.listings import SORTS
 from tests.protocol.fakes import NEWEST, http
 from tests.serve import ledgers
-from tests.serve.ledgers import DOWN, HOUR, Filling, gated, healthy, id_of, moved, url_of
+from tests.serve.ledgers import DOWN, HOUR, NOW, Filling, gated, healthy, id_of, moved, url_of
 from tests.serve.market import adding, publish
 
 A = id_of("a")
@@ -31,6 +31,7 @@ HOSTILE = "<script>x()</script>\"'><img src=x>]]>&\x00\x1b\u202e\uffff\ud800\n# 
 def paths(key=A, seq=3):
     given = {"id": key, "key": key, "seq": seq, "name": SERVER, "policy": "strict@1"}
     given |= {"namespace": "example.b", "product": "tool", "version": "latest"}
+    given["event_id"] = f"{key}-{(NOW - 2 * HOUR) * 1000}-state_changed"
     yield from (route.format(**given) + "?q=tool" * route.endswith("/search") for route in ROUTES)
     yield from ("/openapi.json", f"/feed.atom?endpoint={key}", f"/dispute?endpoint={key}")
 
@@ -65,6 +66,7 @@ def everything(web):
     queries = [f"sort={sort}" for sort in SORTS]
     queries += ["q=secret", "tier=5", "vantage=far", f"revision={NEWEST}", "state=open"]
     queries += ["state=skipped", "status=open", "status=opted_out"]
+    queries += ["up=true", "up=false", "up=unknown", "q=secret&up=false"]
     lists = [f"{path}?{query}" for path in ("/", "/api/v1/endpoints") for query in queries]
     return {path: web.get(path).text for path in (*paths(), *lists)}
 
@@ -195,8 +197,8 @@ def test_only_get_and_head_are_taken_and_every_answer_has_its_policy(web, fillin
 def test_an_unknown_id_is_a_404(web, filling, key):
     filling.add("a")
     for path in (path for path in paths(key, seq=99) if key in path or "99" in path):
-        reply = web.get(path)
-        assert (reply.status_code, "There is no such" in reply.text) == (404, True), path
+        reply, said = web.get(path), "MCP: unknown" if "/badge/" in path else "There is no such"
+        assert (reply.status_code, said in reply.text) == (404, True), path
 
 
 def test_a_bad_parameter_is_named(web, filling):

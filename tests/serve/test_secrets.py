@@ -60,6 +60,7 @@ def test_no_secret_is_printed_posted_or_served(cli, bed, service):
 
     service.app.state.site = site_for(cli.folder / "ledger.sqlite")
     given = {"id": key, "key": key, "seq": event["seq"], "name": NAME, "policy": "strict@1"}
+    given["event_id"] = event["id"]
     routers = (router for router in ROUTERS if router is not registry.router)  # tested on its own
     paths = [route.path_format.format(**given) for router in routers for route in router.routes]
     paths = [path + "?q=leaky" * path.endswith("/search") for path in paths]

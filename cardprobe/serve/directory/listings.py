@@ -1,14 +1,18 @@
 """Finds, counts and orders the directory's endpoints. `wanted` maps FILTERS to their values."""
 
 import json
-import re
 
 from cardprobe.core.jsontext import Json
 from cardprobe.monitor.figures import DAY_MS
 from cardprobe.monitor.store.observations import uptime_of
-from cardprobe.serve.directory.snapshot import Snapshot, Status
+from cardprobe.serve.directory.patterns import domain_in, patterns_for
+from cardprobe.serve.directory.snapshot import Snapshot, Status, Up
 
 _LATENCY = f"CASE WHEN status != '{Status.STALE}' THEN latency_ms END"
+_UP = (
+    f"CASE WHEN up IS NULL OR status IN ('{Status.STALE}', '{Status.UNKNOWN}', '{Status.SKIPPED}')"
+    f" THEN '{Up.UNKNOWN}' WHEN up THEN '{Up.TRUE}' ELSE '{Up.FALSE}' END"
+)
 # The stored figure is exact until the period moves on, at midnight.
 _UPTIME = f"iif(at / {DAY_MS} = :now / {DAY_MS}, uptime, {uptime_of('listed.id')})"
 _RANKS = " ".join(f"WHEN '{status}' THEN {rank}" for rank, status in enumerate(Status))
@@ -22,6 +26,7 @@ _ORDERS = {
 }
 SORTS = tuple(sign + name for name in _ORDERS for sign in ("", "-"))
 _EQUAL = {
+    "up": f"{_UP} = :up",
     "status": "status = :status",
     "state": "state = :state",
     "revision": "revision = :revision",
@@ -36,6 +41,12 @@ def count_by_status(ledger: Snapshot, wanted: Json) -> dict[Status, int]:
     query = f"SELECT status, count(*) FROM listed WHERE {where} GROUP BY status"
     counts = dict(ledger.rows(query, **parameters))
     return {status: counts.get(status, 0) for status in Status}
+
+
+def count_by_up_and_status(ledger: Snapshot, wanted: Json) -> dict[tuple[Up, Status], int]:
+    where, parameters = _where(wanted)
+    query = f"SELECT {_UP}, status, count(*) FROM listed WHERE {where} GROUP BY 1, 2"
+    return {(Up(up), Status(status)): n for up, status, n in ledger.rows(query, **parameters)}
 
 
 def find(ledger: Snapshot, wanted: Json, sort: str, limit: int, offset: int) -> list[Json]:
@@ -92,16 +103,30 @@ def _where(wanted: Json) -> tuple[str, Json]:
     parameters = dict(wanted)
     conditions = [test for name, test in _EQUAL.items() if wanted.get(name) is not None]
     if q := wanted.get("q"):
-        parameters["q"] = "%" + re.sub(r"[%_\\]", r"\\\g<0>", q.casefold()) + "%"
-        # LIKE ignores the case of ASCII alone, and only a name can hold anything else.
-        name = "{}" if q.isascii() else "casefold({})"
-        like = r"LIKE :q ESCAPE '\'"
-        found = f"(url {like} OR {name.format('server_name')} {like})"
+        patterns = {f"q{index}": pattern for index, pattern in enumerate(patterns_for(q))}
+        parameters |= patterns | {"domain": domain_in(q)}
+        found = _matching("url", "server_name", list(patterns))
         if "*" not in q:  # masking is slow, and adds nothing but stars
-            stored = f"never_shown_url {like} OR {name.format('never_shown_name')} {like}"
-            found = f"(({stored}) AND {found})"
+            stored = _matching("never_shown_url", "never_shown_name", list(patterns))
+            found = f"{stored} AND {found}"
+        domain = f"{_like('value', ['domain'])} OR {_like('folded_address(value)', ['domain'])}"
         conditions.append(
-            f"({found} OR (domains {like}"
-            f" AND EXISTS (SELECT 1 FROM json_each(domains) WHERE value {like})))"
+            f"(({found}) OR ((domains LIKE '%xn--%' OR domains LIKE '%' || :domain || '%'"
+            f" ESCAPE '\\') AND EXISTS (SELECT 1 FROM json_each(domains) WHERE {domain})))"
         )
     return " AND ".join(conditions) or "true", parameters
+
+
+def _matching(url: str, name: str, patterns: list[str]) -> str:
+    """LIKE ignores the case of ASCII alone. Folding is slow, so only other text is folded."""
+    is_encoded = f"(instr({url}, 'xn--') OR instr({url}, '%'))"
+    is_not_ascii = f"length({name}) != length(CAST({name} AS BLOB))"
+    return (
+        f"({_like(url, patterns)} OR {_like(name, patterns[:1])}"
+        f" OR ({is_encoded} AND {_like(f'folded_address({url})', patterns)})"
+        f" OR ({is_not_ascii} AND {_like(f'folded({name})', patterns[:1])}))"
+    )
+
+
+def _like(text: str, patterns: list[str]) -> str:
+    return "(" + " OR ".join(rf"{text} LIKE :{name} ESCAPE '\'" for name in patterns) + ")"

@@ -24,6 +24,7 @@ from cardprobe.engine.storage.erasure import OPTED_OUT, is_covered, optout_param
 from cardprobe.engine.storage.ledger import SCHEMA
 from cardprobe.monitor.figures import STALE_MS, first_day_shown
 from cardprobe.protocol.states import Reason, State
+from cardprobe.serve.directory.patterns import folded, readable
 
 
 class Status(StrEnum):
@@ -41,6 +42,14 @@ class Status(StrEnum):
     STALE = "stale"
     NOT_PROBED = "not_probed"
     OPTED_OUT = "opted_out"
+
+
+class Up(StrEnum):
+    """What the latest probe says of now. It is unknown if that is stale, or learned nothing."""
+
+    TRUE = "true"
+    FALSE = "false"
+    UNKNOWN = "unknown"
 
 
 _STATES = ", ".join(f"'{state}'" for state in State)
@@ -72,6 +81,8 @@ WITH hidden AS ({OPTED_OUT}), listed AS NOT MATERIALIZED (
 _REMEMBERED = 200_000
 _mask_url = lru_cache(_REMEMBERED)(mask_url)
 _mask_name = lru_cache(_REMEMBERED)(lambda name: name and mask_text(str(name)))
+_folded = lru_cache(_REMEMBERED)(lambda text: folded(str(text or "")))
+_folded_address = lru_cache(_REMEMBERED)(lambda text: folded(readable(str(text))))
 
 
 class Snapshot:
@@ -106,7 +117,8 @@ def snapshot(
     with closing(db):
         if not current:
             raise InputError(f"{path} is empty, or is a ledger of an earlier version")
-        db.create_function("casefold", 1, lambda text: str(text or "").casefold())
+        db.create_function("folded", 1, _folded, deterministic=True)
+        db.create_function("folded_address", 1, _folded_address, deterministic=True)
         db.create_function("mask_url", 1, _mask_url, deterministic=True)
         db.create_function("mask_name", 1, _mask_name, deterministic=True)
         db.execute("BEGIN")

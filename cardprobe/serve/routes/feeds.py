@@ -10,6 +10,7 @@ from cardprobe.serve import records
 from cardprobe.serve.directory import events
 from cardprobe.serve.queries import CursorQuery
 from cardprobe.serve.rendering import xml
+from cardprobe.serve.shown_events import shown_events
 from cardprobe.serve.site import ThisSite
 
 router = APIRouter(include_in_schema=False)
@@ -20,7 +21,8 @@ _ENTRIES = 100
 def atom(request: Request, site: ThisSite, endpoint: str = "") -> Response:
     with site.reading() as ledger:
         url = records.row_of(ledger, endpoint)["url"] if endpoint else None
-        entries = records.events(events.newest(ledger, _ENTRIES, endpoint or None))
+        lines = events.newest(ledger, _ENTRIES, endpoint or None)
+        entries = shown_events(ledger, lines, evidence=False)
     return xml(
         site,
         "feed.xml",
@@ -28,7 +30,7 @@ def atom(request: Request, site: ThisSite, endpoint: str = "") -> Response:
         address=site.address(request),
         key=endpoint,
         url=url,
-        updated=entries[0]["at"] if entries else timestamp(ledger.now / 1000),
+        updated=entries[0].event["at"] if entries else timestamp(ledger.now / 1000),
         events=entries,
         urn=lambda name: uuid.uuid5(uuid.NAMESPACE_URL, name).urn,
     )

@@ -1,26 +1,33 @@
-"""The directory's pages: the list, one endpoint, and its badge."""
+"""The directory's pages: the list, one endpoint, its events and its badge."""
 
+from collections import Counter
 from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from cardprobe.core.text import printable
 from cardprobe.serve import plots, records, words
 from cardprobe.serve.census import answers
-from cardprobe.serve.directory import events, listings
-from cardprobe.serve.directory.snapshot import Status
+from cardprobe.serve.directory import events, history, listings
+from cardprobe.serve.directory.snapshot import Status, Up
 from cardprobe.serve.models import Listing, OptedOut
-from cardprobe.serve.queries import PageSearch
+from cardprobe.serve.queries import PageNumber, PageSearch
 from cardprobe.serve.rendering import page, xml
-from cardprobe.serve.site import ThisSite
+from cardprobe.serve.shown_events import shown_events
+from cardprobe.serve.site import Site, ThisSite
 
 router = APIRouter(include_in_schema=False)
 _CHANGES_SHOWN = 8
 _COLOURS = {"good": "#17683c", "bad": "#a82a22", "unsure": "#7d5200", "plain": "#59616f"}
 _LETTER_WIDTH = 6.4
 _EVENTS_SHOWN = 20
+_OLD_LINKS_KEPT = 500
 _OBSERVATIONS_SHOWN = 10
+_NO_EVENT = (
+    "There is no such event in this directory. Either the link is wrong, or its endpoint has "
+    "opted out, which erases its events."
+)
 
 
 @router.get("/")
@@ -33,8 +40,19 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
         return f"{site.root}/?{query}".removesuffix("?")
 
     with site.reading() as ledger:
-        counts = listings.count_by_status(ledger, search.filters | {"status": None})
-        total = counts[search.status] if search.status else sum(counts.values())
+        both = listings.count_by_up_and_status(
+            ledger, search.filters | {"status": None, "up": None}
+        )
+        by_up: Counter[Up] = Counter()
+        by_status: Counter[Status] = Counter()
+        total = 0
+        for (up, status), number in both.items():
+            by_up[up] += number
+            by_status[status] += number
+            total += number * (search.up in (None, up) and search.status in (None, status))
+        unfiltered = 0
+        if search.q and len(search.filters) > 1:
+            unfiltered = sum(listings.count_by_status(ledger, {"q": search.q}).values())
         changes = [] if search.filters else events.newest(ledger, _CHANGES_SHOWN)
         return page(
             site,
@@ -42,14 +60,18 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
             now=ledger.now,
             search=search,
             given=given,
-            filtered=bool(search.filters),
             link=link,
-            counts=counts,
+            totals={up: by_up[up] for up in Up},
+            counts={status: by_status[status] for status in Status},
+            unfiltered=unfiltered,
+            meanings=words.MEANINGS,
+            up_names=words.UP_NAMES,
+            up_meanings=words.UP_MEANINGS,
             total=total,
             last_page=max(1, -(-total // search.per_page)),
             choices=listings.choices(ledger),
             listings=records.find(ledger, search),
-            events=records.events(changes),
+            events=shown_events(ledger, changes, evidence=False),
         )
 
 
@@ -61,7 +83,6 @@ def endpoint(request: Request, site: ThisSite, key: str) -> Response:
         shown = records.endpoint(ledger, row, seen)
         if isinstance(shown, OptedOut):
             return page(site, "opted_out.html", endpoint=shown)
-        changes = records.events(events.newest(ledger, _EVENTS_SHOWN + 1, key))
         return page(
             site,
             "endpoint/page.html",
@@ -72,24 +93,62 @@ def endpoint(request: Request, site: ThisSite, key: str) -> Response:
             servers=answers.listing_endpoint(site, ledger, key),
             by_probe=plots.by_probe(seen, ledger.now),
             by_day=plots.by_day(shown.strip),
-            events=changes[:_EVENTS_SHOWN],
-            has_older_events=len(changes) > _EVENTS_SHOWN,
-            evidence={
-                event["seq"]: records.exchanges(ledger, events.evidence(ledger, event["seq"]) or [])
-                for event in changes[:_EVENTS_SHOWN]
-            },
+            events=shown_events(ledger, history.newest(ledger, row, _EVENTS_SHOWN), evidence=True),
+            older=history.ids(ledger, row, _OLD_LINKS_KEPT, _EVENTS_SHOWN),
             observations=[records.observation(row, each) for each in seen[:_OBSERVATIONS_SHOWN]],
             corrections=list(records.corrections(ledger, row)),
         )
 
 
-@router.get("/badge/{key}.svg")
-def badge(site: ThisSite, key: str) -> Response:
+@router.get("/endpoints/{key}/events")
+def endpoint_events(site: ThisSite, key: str, asked: Annotated[PageNumber, Query()]) -> Response:
+    with site.reading() as ledger:
+        row = records.row_of(ledger, key)
+        if isinstance(shown := records.listing(ledger, row), OptedOut):
+            return page(site, "opted_out.html", endpoint=shown)
+        skipped, total = (asked.page - 1) * _EVENTS_SHOWN, history.count(ledger, row)
+        lines = history.newest(ledger, row, _EVENTS_SHOWN, skipped)
+        return page(
+            site,
+            "events/history.html",
+            endpoint=shown,
+            host=row["host"],
+            events=shown_events(ledger, lines, evidence=True),
+            number=asked.page,
+            last_page=max(1, -(-total // _EVENTS_SHOWN)),
+            total=total,
+        )
+
+
+@router.get("/events/{event_id}")
+def event(site: ThisSite, event_id: str) -> Response:
+    with site.reading() as ledger:
+        if not (found := shown_events(ledger, history.with_id(ledger, event_id), evidence=True)):
+            raise HTTPException(404, _NO_EVENT)
+        row = records.row_of(ledger, found[0].event["endpoint"])
+        now = records.listing(ledger, row)
+        return page(site, "events/one.html", events=found, endpoint=now, host=row["host"])
+
+
+@router.get("/badge/{key:whole}.svg")
+def badge(request: Request, site: ThisSite, key: str) -> Response:
     """A badge for a README. It holds none of a stranger's text."""
     with site.reading() as ledger:
-        shown = records.listing(ledger, records.row_of(ledger, key))
+        rows = listings.by_public_id(ledger, [key] if key.isalnum() else [])
+        shown = records.listing(ledger, rows[0]) if rows else None
+    if shown is None:
+        unknown = _badge(site, "unknown", "plain")
+        # An image proxy may drop the body of a 404, while a script or a link checker needs one.
+        asker = request.headers.get("accept", "") + request.headers.get("user-agent", "")
+        unknown.status_code = 200 if "image/" in asker or "camo" in asker.lower() else 404
+        unknown.headers["Vary"] = "Accept, User-Agent"
+        return unknown
     text, tone = printable(words.label(shown), 40), words.tone(shown)
     if isinstance(shown, Listing) and shown.unconfirmed and shown.status != Status.STALE:
         text, tone = f"{text} (unconfirmed)", "unsure"
+    return _badge(site, text, tone)
+
+
+def _badge(site: Site, text: str, tone: str) -> Response:
     width = round(len(text) * _LETTER_WIDTH)
     return xml(site, "badge.svg", "image/svg+xml", text=text, width=width, colour=_COLOURS[tone])
