@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench bench-web bench-scale bench-load bench-watch bench-pages bench-search bench-registry bench-harvest install demo test test-fast test-install test-browser test-clients interop lint format
+.PHONY: bench bench-web bench-scale bench-load bench-watch bench-pages bench-search bench-registry bench-harvest install demo test test-fast test-install test-browser test-clients test-deploy interop lint format
 
 install: $(READY)
 
@@ -26,11 +26,14 @@ test-install: $(READY)
 	$(BIN)/python -m pytest -q tests/install/clean_install.py tests/install/hook_and_action.py
 
 test-browser: $(READY)
-	$(BIN)/python -m pytest -q tests/browser/report_*.py tests/browser/directory_pages.py tests/browser/census_pages.py
+	$(BIN)/python -m pytest -q tests/browser/report_*.py tests/browser/directory_*.py tests/browser/census_pages.py
 
 test-clients: $(READY) .interop/node/.installed
 	cp tests/interop/node/*.js .interop/node/
 	$(BIN)/python -m pytest -q tests/interop/real_clients.py tests/interop/behind_nginx.py
+
+test-deploy: $(READY) .interop/deploy/.installed
+	$(BIN)/python -m pytest -q tests/deploy/own_tools.py tests/deploy/behind_caddy.py
 
 interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed .interop/node/.installed
 	cp tests/interop/node/*.js .interop/node/
@@ -42,6 +45,8 @@ interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed 
 	touch $@
 
 .interop/node/.installed: $(addprefix tests/interop/node/,package.json package-lock.json .npmrc)
+.interop/deploy/.installed: $(addprefix tests/deploy/node/,package.json package-lock.json .npmrc)
+.interop/node/.installed .interop/deploy/.installed:
 	mkdir -p $(@D)
 	cp $^ $(@D)
 	cd $(@D) && npm ci

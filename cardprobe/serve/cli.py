@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from cardprobe.core.errors import InputError
-from cardprobe.core.urls import target_of
+from cardprobe.engine.config import values
+from cardprobe.engine.config.load import parse_value
 from cardprobe.engine.options import DbOption, SettingsOption, configure, given_settings
 from cardprobe.engine.terminal import warn
 
@@ -19,7 +20,8 @@ def serve(
         int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
     ] = DEFAULT_PORT,
     base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The public address, behind a proxy.")
+        str | None,
+        typer.Option(metavar="URL", help="The public address. Default: CARDPROBE_BASE_URL."),
     ] = None,
     policy: Annotated[
         str | None,
@@ -40,7 +42,9 @@ def serve(
 
     require_extra()
     config = configure(given_settings(settings, db))
-    public = None if base_url is None else _public_address(base_url)
+    public = config.base_url
+    if base_url is not None:
+        public = parse_value("--base-url", base_url, values.public_address)
     chosen = None if policy is None else read_policy(policy)
 
     from cardprobe.serve.server import is_made, listen, run
@@ -64,10 +68,3 @@ def serve(
 def require_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
         raise InputError('serving needs the extra `serve`: in the clone, pip install ".[serve]"')
-
-
-def _public_address(typed: str) -> str:
-    target = target_of(typed)
-    if target is None or "//" in target.path or {"?", "#", "\\"} & set(typed):
-        raise InputError(f"--base-url takes an http or https URL with no query, not {typed!r}")
-    return target.url.rstrip("/")
