@@ -39,6 +39,17 @@ class OptedOut(Model):
     status: Literal[Status.OPTED_OUT] = Status.OPTED_OUT
 
 
+class CrowdedHost(Model):
+    """A host gets one probe at a time, and this one has too many endpoints to keep their tier."""
+
+    endpoints: int
+    """How many are watched on the host."""
+    interval_seconds: int
+    """The mean time between this endpoint's probes that can be expected."""
+    measured: bool
+    """False if it rests on a usual length of conversation, as before the host's first probe."""
+
+
 class Listing(Model):
     id: str
     """Made from the URL, so it is the same in every ledger."""
@@ -71,6 +82,12 @@ class Listing(Model):
     """Null behind a gate."""
     tier: int | None
     """Minutes. Null if this ledger does not watch it."""
+    crowded_host: CrowdedHost | None
+    """Null if its host keeps the schedule."""
+    retired_at: Time | None
+    """When the last live entry of the registry stopped naming it. Null unless it is `retired`."""
+    retired_because: str | None
+    """`entry_deleted` or `remote_moved`."""
     last_30d: Period
     """Today and the 29 UTC days before. It has no latency."""
     strip: dict[int, Period] = Field(exclude=True)
@@ -155,6 +172,8 @@ class Endpoint(Judgement, Listing):
     """Where a redirect points."""
     transport: str | None
     server_version: str | None
+    certificate_expires: Time | None
+    """Of the certificate that the latest probe was shown."""
     planned_interval_seconds: int | None
     """The tier, stretched if the daily budget of requests needs it."""
     measured_interval_seconds: int | None

@@ -15,6 +15,7 @@ from cardprobe.core.digest import representable
 from cardprobe.core.jsontext import Json, dig
 from cardprobe.core.masking import mask_json, mask_text
 from cardprobe.core.text import timestamp
+from cardprobe.core.urls import host_of
 from cardprobe.engine.storage.database import unpack
 from cardprobe.engine.terminal import warn
 from cardprobe.monitor import figures
@@ -41,38 +42,43 @@ def row_of(ledger: Snapshot, key: str) -> Json:
     raise HTTPException(404, "There is no such endpoint in this directory.")
 
 
-def find(ledger: Snapshot, search: Search) -> list[models.Listing | models.OptedOut]:
+def find(
+    ledger: Snapshot, search: Search, host_delay: float
+) -> list[models.Listing | models.OptedOut]:
     rows = listings.find(ledger, search.filters, search.sort, *search.window)
-    return [listing(ledger, row) for row in rows]
+    return [listing(ledger, row, host_delay) for row in rows]
 
 
-def listing(ledger: Snapshot, row: Json) -> models.Listing | models.OptedOut:
+def listing(ledger: Snapshot, row: Json, host_delay: float) -> models.Listing | models.OptedOut:
     if row["status"] == Status.OPTED_OUT:
         return models.OptedOut(id=row["public_id"], url=row["url"])
     reading = _reading(ledger, row) if row["state"] == State.MOVED else {}
-    return models.Listing(**_listed(row, reading, days(ledger, row, shown=True), ledger.now))
+    return models.Listing(
+        **_listed(ledger, row, reading, days(ledger, row, shown=True), host_delay)
+    )
 
 
 def endpoint(
-    ledger: Snapshot, row: Json, seen: Sequence[Seen]
+    ledger: Snapshot, row: Json, seen: Sequence[Seen], host_delay: float
 ) -> models.Endpoint | models.OptedOut:
     """Returns all that is shown of one endpoint. `seen` holds all its observations."""
     if row["status"] == Status.OPTED_OUT:
         return models.OptedOut(id=row["public_id"], url=row["url"])
     reading, sums = _reading(ledger, row), days(ledger, row, shown=True)
-    kept = reading.pop("exchanges", [])
+    shown = exchanges(ledger, reading.pop("exchanges", []))
     reading = mask_json(reading, keep=[row["host"]])
     server = reading.get("target") or reading
     names = sorted({vantage for _, vantage, _ in sums})
     vantages = [_figures(name, seen, sums, ledger.now) for name in names]
     return models.Endpoint(
-        **_listed(row, reading, sums, ledger.now),
+        **_listed(ledger, row, reading, sums, host_delay),
         **dict(next(_fitting(models.Judgement.model_validate, [reading]), ())),
         detail=_text(reading, "detail"),
         target_detail=_text(reading.get("target"), "detail"),
         location=_text(reading, "location"),
         transport=_text(server, "transport"),
         server_version=_text(server, "server_version"),
+        certificate_expires=_certificate_expires(shown, row["host"]),
         planned_interval_seconds=row["interval"],
         measured_interval_seconds=_measured(ledger, vantages),
         last_24h=figures.last_days(seen, 1, ledger.now),
@@ -80,7 +86,7 @@ def endpoint(
         vantages=vantages,
         oauth=next(_fitting(models.OAuth.model_validate, [dig(server, "oauth")]), None),
         tools=_tools(ledger, row),
-        exchanges=exchanges(ledger, kept),
+        exchanges=shown,
     )
 
 
@@ -172,7 +178,23 @@ def _tools(ledger: Snapshot, row: Json) -> models.Tools | None:
     return None
 
 
-def _listed(row: Json, reading: Json, days: list[DaySums], now: int) -> Json:
+def _certificate_expires(shown: list[models.Exchange], host: str) -> str | None:
+    own = (exchange.trace for exchange in shown if host_of(exchange.url) == host)
+    return next(filter(None, (_text(trace, "certificate_expires") for trace in own)), None)
+
+
+def _crowded(ledger: Snapshot, row: Json, host_delay: float) -> models.CrowdedHost | None:
+    crowding = ledger.crowding(row["host"], host_delay) if row["tier"] else None
+    if crowding is None or (real := crowding.intervals.get(row["interval"], 0)) <= row["interval"]:
+        return None
+    return models.CrowdedHost(
+        endpoints=crowding.endpoints, interval_seconds=real, measured=crowding.measured
+    )
+
+
+def _listed(
+    ledger: Snapshot, row: Json, reading: Json, days: list[DaySums], host_delay: float
+) -> Json:
     as_stored = ("url", "status", "server_name", "state", "reason", "up", "latency_ms", "tier")
     state = _text(reading, "target_state") or row["state"]
     return {name: row[name] for name in as_stored} | {
@@ -186,8 +208,11 @@ def _listed(row: Json, reading: Json, days: list[DaySums], now: int) -> Json:
         "probed_at": _time(row["at"]),
         "vantage": row["vantage_name"],
         "revision": None if state == State.GATED else row["revision"],
-        "last_30d": figures.all_days(days, now),
-        "strip": figures.each_day(days, now),
+        "crowded_host": _crowded(ledger, row, host_delay),
+        "retired_at": _time(row["retired_at"]),
+        "retired_because": row["registry_change"] if row["retired_at"] else None,
+        "last_30d": figures.all_days(days, ledger.now),
+        "strip": figures.each_day(days, ledger.now),
     }
 
 

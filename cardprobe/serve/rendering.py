@@ -62,7 +62,7 @@ def _environment() -> Environment:
     wording = (
         *(words.label, words.tone, words.status_name, words.status_tone, words.state_name),
         *(words.revision, words.headline, words.percent, words.milliseconds, words.moment),
-        *(words.ago, words.gap, met, date_of, diff_lines, visible),
+        *(words.ago, words.gap, words.minutes, met, date_of, diff_lines, visible),
         *(words.in_path, words.web_link, words.remote_revision),
         *(words.unknown_because, words.as_said, cautions_of),
         *(words.meaning, words.last_read_as, words.at_the_target, words.demand),

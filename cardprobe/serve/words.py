@@ -29,6 +29,7 @@ MEANINGS = {
     Status.STALE: "The latest reading is more than 48 hours old.",
     Status.NOT_PROBED: "It has not been probed yet.",
     Status.OPTED_OUT: "Its owner asked not to be probed.",
+    Status.RETIRED: "No live entry of the registry names it any more, so it is no longer probed.",
 }
 UP_NAMES = {Up.TRUE: "up", Up.FALSE: "not up", Up.UNKNOWN: "not known"}
 UP_MEANINGS = {
@@ -38,6 +39,10 @@ UP_MEANINGS = {
 }
 PAYMENT = "payment required"
 _DEMANDS = {Reason.PAYMENT.value: "payment", Reason.ASKS_FOR_KEY.value: "a key"}
+_RETIRED: dict[str | None, str] = {
+    "entry_deleted": "The registry entry that named it was deleted",
+    "remote_moved": "The registry entry that named it has moved or dropped this remote",
+}
 _NAMED_BY_THE_READING = (Status.MOVED, Status.GATED, Status.UNPROVEN_GATE)
 _AT_THE_TARGET: dict[str, str] = {
     **dict.fromkeys((State.DOWN, State.BROKEN, State.ABSENT), "the fault is at its target"),
@@ -79,6 +84,8 @@ def last_read_as(shown: Listing) -> str:
 
 def meaning(shown: Endpoint) -> str:
     """What this endpoint's status means, said of the gate or the target that it really has."""
+    if shown.retired_because in _RETIRED:
+        return f"{_RETIRED[shown.retired_because]}, so it is no longer probed or listed."
     if shown.status == Status.MOVED and shown.target_state:
         if shown.target_state == State.GATED:
             return f"It redirects, and its target {_gate(shown.target_reason, shown.proven)}."
@@ -109,7 +116,7 @@ def _gate(reason: str | None, proven: bool | None) -> str:
 def tone(shown: Listing | OptedOut | Observation) -> str:
     if isinstance(shown, OptedOut) or shown.up is None:
         return "plain"
-    if isinstance(shown, Listing) and shown.status == Status.STALE:
+    if isinstance(shown, Listing) and shown.status.is_past:
         return "plain"
     return "unsure" if shown.proven is False else "good" if shown.up else "bad"
 
@@ -179,6 +186,10 @@ def milliseconds(value: int | None) -> str:
 
 def gap(seconds: int) -> str:
     return duration(seconds).removesuffix(" 0 s") if seconds else "under 1 s"
+
+
+def minutes(seconds: int) -> str:
+    return f"{round(seconds / 60):,} min"
 
 
 def moment(time: str) -> str:

@@ -18,6 +18,7 @@ def address(tmp_path_factory):
     filling = Filling(tmp_path_factory.mktemp("visits") / "ledger.sqlite")
     visits.fill(filling)
     visits.fill_news(filling)
+    visits.fill_registry_and_crowd(filling)
     visits.fill_history(filling, 45)
     with serving(site_for(filling.path, contact=NOTICE, operator_contact=PERSON)) as client:
         yield client.address
@@ -36,11 +37,12 @@ def search(page, text):
 
 
 def visit(page, name):
+    page.goto(f"/?q={name}")
     page.locator("#endpoints").get_by_role("link", name=f"{name}.example/mcp").click()
 
 
 def test_the_totals_are_on_the_first_screen_and_one_lists_all_that_are_not_up(visitor):
-    expect(visitor.locator(".totals a")).to_have_text(["9 up", "4 not up", "5 not known"])
+    expect(visitor.locator(".totals a")).to_have_text(["10 up", "4 not up", "204 not known"])
     expect(visitor.locator(".totals")).to_be_in_viewport()
     follow(visitor, "4 not up")
     expect(names(visitor)).to_have_text([f"{name}.example/mcp" for name in visits.NOT_UP])
@@ -92,7 +94,7 @@ def test_an_old_entry_of_the_feed_leads_to_its_event(visitor):
 def test_a_redirects_target_is_blamed_and_payment_is_called_payment(visitor):
     visit(visitor, "relay")
     expect(visitor.locator(".card")).to_contain_text("a server error (HTTP 503) at the target")
-    visitor.go_back()
+    visitor.goto("/?up=true")
     expect(visitor.locator("tr", has_text="paid.example")).to_contain_text("payment required")
     visit(visitor, "paid")
     expect(visitor.locator(".card")).to_contain_text("It asks for payment")
@@ -126,6 +128,15 @@ def test_a_filter_stays_in_sight_and_can_be_removed(visitor):
     expect(visitor.locator("#hidden")).to_contain_text("The filters hide 1 endpoint")
     follow(visitor, "Remove the filter status: down")
     expect(names(visitor)).to_have_text(["wiki.example/mcp"])
+
+
+def test_a_retired_endpoint_is_one_link_away_and_a_crowded_host_owns_up(visitor):
+    expect(visitor.locator("#endpoints .crowded").first).to_contain_text("every 10 min, not 5")
+    search(visitor, "gone")
+    expect(names(visitor)).to_have_count(0)
+    follow(visitor, "and 1 retired")
+    names(visitor).click()
+    expect(visitor.locator(".card")).to_contain_text("The registry entry that named it was deleted")
 
 
 def test_an_unknown_badge_is_drawn_and_a_bad_parameter_gets_a_sentence(browser, address):

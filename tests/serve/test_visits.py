@@ -18,9 +18,10 @@ from cardprobe.monitor.events import KINDS
 from cardprobe.monitor.notice import contact_warning, notice
 from cardprobe.monitor.store.watchlist import Watchlist
 from cardprobe.serve.diffs import diff_lines
+from tests.protocol.fakes import http
 from tests.serve import visits
 from tests.serve.ledgers import DOWN, HOUR, Filling, healthy, id_of, moved, site_for
-from tests.serve.test_directory import ATOM, badge, text_of
+from tests.serve.test_directory import ATOM, badge, metrics, text_of
 
 IDN = "xn--bcher-kva"
 
@@ -172,6 +173,40 @@ def test_payment_is_never_called_a_login(web, filling):
         for text in card(web, name), told(web, name), badge(web, name), row:
             assert "payment required" in text and "login" not in text
     assert web.names(status="unproven_gate") == ["a"]
+
+
+def test_a_retired_endpoint_leaves_the_list_and_the_counts_and_keeps_its_page(web, filling):
+    visits.fill_registry_and_crowd(filling)
+    assert web.names(q="gone") == web.names(up="false") == []
+    assert web.api("endpoints")["total"] == 200
+    assert "1 up 0 not up 199 not known 200 all" in text_of(web.ok("/"))
+    assert "0 all and 1 retired" in text_of(web.ok("/", q="gone"))
+    assert "1 to 1 of 1 " in text_of(web.ok("/", status="retired"))
+    found = web.api("endpoints", status="retired")
+    assert (found["total"], found["items"][0]["retired_because"]) == (1, "entry_deleted")
+    gauges = metrics(web)
+    assert sum(value for (name, _), value in gauges.items() if name == "endpoints") == 200
+    assert "gone" not in str(gauges) and "retired" not in str(gauges)
+    assert badge(web, "gone") == "MCP: retired"
+    assert "named it was deleted" in card(web, "gone") and "It read as down" in card(web, "gone")
+    filling.ledger.add_optout("gone.example", Source.REQUEST)
+    assert (web.names(status="retired"), web.names(status="opted_out")) == ([], ["gone"])
+
+
+def test_a_crowded_host_gives_its_real_interval(web, filling):
+    visits.fill_registry_and_crowd(filling)
+    filling.add("a", 5)
+    alone, crowded = web.api("endpoints", per_page=2)["items"]
+    assert alone["crowded_host"] is None
+    assert crowded["crowded_host"] == {"endpoints": 200, "interval_seconds": 600, "measured": True}
+    assert "about every 10 min. The host has 200 watched endpoints" in card(web, "big")
+    assert "crowded host: every 10 min, not 5" in text_of(web.ok("/"))
+
+
+def test_the_certificates_end_is_shown(web, filling):
+    filling.see("a", {"POST": http(503, trace={"certificate_expires": visits.ENDS})})
+    assert web.api(f"endpoints/{id_of('a')}")["certificate_expires"] == visits.ENDS
+    assert "Valid until 2026-12-20 08:00:00 UTC" in card(web, "a")
 
 
 def test_every_event_has_a_page_that_the_feed_and_the_history_lead_to(web, filling):

@@ -96,6 +96,20 @@ def fill_news(filling):
         add_event(filling.db, endpoint, NOW * 1000, 1, change, for_webhook=False)
 
 
+def fill_registry_and_crowd(filling):
+    """Adds an endpoint whose entry was deleted, and 200 on a host that takes 3 s for each."""
+    filling.see("gone", DOWN, HOUR)
+    filling.db.execute(
+        "UPDATE endpoints SET retired_at = ?, registry_change = 'entry_deleted', tier = NULL,"
+        " interval = NULL WHERE host = 'gone.example'",
+        (NOW * 1000,),
+    )
+    watchlist = Watchlist(filling.db)
+    watchlist.add({parse_url(f"{url_of('big')}{n or ''}"): () for n in range(200)}, 5)
+    filling.see("big", healthy(), cost=2)
+    watchlist.note_turn(register_endpoint(filling.db, parse_url(url_of("big"))), 3)
+
+
 def fill_history(filling, changes):
     for number in range(changes + 1):
         tools = [

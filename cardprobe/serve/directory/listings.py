@@ -1,4 +1,7 @@
-"""Finds, counts and orders the directory's endpoints. `wanted` maps FILTERS to their values."""
+"""Finds, counts and orders the directory's endpoints. `wanted` maps FILTERS to their values.
+
+A retired endpoint is left out, unless that status is the one wanted.
+"""
 
 import json
 
@@ -8,9 +11,10 @@ from cardprobe.monitor.store.observations import uptime_of
 from cardprobe.serve.directory.patterns import domain_in, patterns_for
 from cardprobe.serve.directory.snapshot import Snapshot, Status, Up
 
-_LATENCY = f"CASE WHEN status != '{Status.STALE}' THEN latency_ms END"
+_PAST = ", ".join(f"'{status}'" for status in Status if status.is_past)
+_LATENCY = f"CASE WHEN status NOT IN ({_PAST}) THEN latency_ms END"
 _UP = (
-    f"CASE WHEN up IS NULL OR status IN ('{Status.STALE}', '{Status.UNKNOWN}', '{Status.SKIPPED}')"
+    f"CASE WHEN up IS NULL OR status IN ({_PAST}, '{Status.UNKNOWN}', '{Status.SKIPPED}')"
     f" THEN '{Up.UNKNOWN}' WHEN up THEN '{Up.TRUE}' ELSE '{Up.FALSE}' END"
 )
 # The stored figure is exact until the period moves on, at midnight.
@@ -39,12 +43,13 @@ FILTERS = {"q", *_EQUAL}
 def count_by_status(ledger: Snapshot, wanted: Json) -> dict[Status, int]:
     where, parameters = _where(wanted)
     query = f"SELECT status, count(*) FROM listed WHERE {where} GROUP BY status"
-    counts = dict(ledger.rows(query, **parameters))
-    return {status: counts.get(status, 0) for status in Status}
+    counts = {Status(status): number for status, number in ledger.rows(query, **parameters)}
+    return {status: 0 for status in Status if status != Status.RETIRED} | counts
 
 
 def count_by_up_and_status(ledger: Snapshot, wanted: Json) -> dict[tuple[Up, Status], int]:
-    where, parameters = _where(wanted)
+    """Counts the retired too, and ignores the filters `up` and `status`."""
+    where, parameters = _where(wanted | {"up": None, "status": None}, with_retired=True)
     query = f"SELECT {_UP}, status, count(*) FROM listed WHERE {where} GROUP BY 1, 2"
     return {(Up(up), Status(status)): n for up, status, n in ledger.rows(query, **parameters)}
 
@@ -75,7 +80,7 @@ def choices(ledger: Snapshot) -> dict[str, list[str]]:
     """The values that each filter could find."""
     rows = ledger.rows(
         "SELECT revision, tier, (SELECT name FROM vantages WHERE id = vantage)"
-        " FROM (SELECT DISTINCT revision, tier, vantage FROM listed)"
+        " FROM (SELECT DISTINCT revision, tier, vantage FROM listed WHERE retired_at IS NULL)"
     )
     return {
         name: [str(value) for value in sorted({row[column] for row in rows} - {None})]
@@ -83,25 +88,11 @@ def choices(ledger: Snapshot) -> dict[str, list[str]]:
     }
 
 
-def latest_probes(ledger: Snapshot) -> list[tuple[str, str, int, int | None, int | None]]:
-    """Public id, URL, time, up and latency. A stale reading has neither of the last two."""
-    return ledger.rows(
-        f"SELECT public_id, url, at, CASE WHEN status != '{Status.STALE}' THEN up END, {_LATENCY}"
-        " FROM listed WHERE at IS NOT NULL"
-    )
-
-
-def backlog(ledger: Snapshot) -> tuple[int, float]:
-    """How many probes are due, and the longest wait in seconds. A first probe has no due time."""
-    [(due, oldest)] = ledger.rows(
-        "SELECT count(*), min(nullif(due, 0)) FROM listed WHERE tier AND due <= :now / 1000.0"
-    )
-    return due, ledger.now / 1000 - oldest if oldest else 0.0
-
-
-def _where(wanted: Json) -> tuple[str, Json]:
+def _where(wanted: Json, *, with_retired: bool = False) -> tuple[str, Json]:
     parameters = dict(wanted)
     conditions = [test for name, test in _EQUAL.items() if wanted.get(name) is not None]
+    if not with_retired and wanted.get("status") != Status.RETIRED:
+        conditions.append("retired_at IS NULL")
     if q := wanted.get("q"):
         patterns = {f"q{index}": pattern for index, pattern in enumerate(patterns_for(q))}
         parameters |= patterns | {"domain": domain_in(q)}

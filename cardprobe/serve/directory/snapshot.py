@@ -23,6 +23,7 @@ from cardprobe.engine.storage.database import open_read_only
 from cardprobe.engine.storage.erasure import OPTED_OUT, is_covered, optout_params
 from cardprobe.engine.storage.ledger import SCHEMA
 from cardprobe.monitor.figures import STALE_MS, first_day_shown
+from cardprobe.monitor.store.crowding import Crowding, crowding_of
 from cardprobe.protocol.states import Reason, State
 from cardprobe.serve.directory.patterns import folded, readable
 
@@ -42,6 +43,12 @@ class Status(StrEnum):
     STALE = "stale"
     NOT_PROBED = "not_probed"
     OPTED_OUT = "opted_out"
+    RETIRED = "retired"
+
+    @property
+    def is_past(self) -> bool:
+        """Whether its latest reading no longer speaks for now."""
+        return self in (Status.STALE, Status.RETIRED)
 
 
 class Up(StrEnum):
@@ -59,6 +66,7 @@ _UNLESS_OPTED_OUT = ", ".join(
     for column in (
         *("id", "domains", "tier", "interval", "due", "at", "vantage", "state", "reason", "up"),
         *("alive", "unconfirmed", "revision", "latency_ms", "uptime"),
+        *("retired_at", "registry_change"),
     )
 )
 _LISTED = f"""
@@ -68,6 +76,7 @@ WITH hidden AS ({OPTED_OUT}), listed AS NOT MATERIALIZED (
         url AS never_shown_url, server_name AS never_shown_name,
         CASE WHEN {_SHOWN} AND up IS NOT NULL AND NOT unconfirmed THEN since END AS since,
         CASE WHEN NOT ({_SHOWN}) THEN '{Status.OPTED_OUT}'
+            WHEN retired_at IS NOT NULL THEN '{Status.RETIRED}'
             WHEN at IS NULL THEN '{Status.NOT_PROBED}'
             WHEN at < :now - {STALE_MS} THEN '{Status.STALE}'
             WHEN state = '{State.GATED}' AND NOT alive THEN '{Status.UNPROVEN_GATE}'
@@ -89,6 +98,7 @@ class Snapshot:
     def __init__(self, db: sqlite3.Connection, now: int, file_optouts: Collection[str]) -> None:
         self._db, self.now, self._file_optouts = db, now, file_optouts
         self._always = {"now": now, "first_day": first_day_shown(now)} | optout_params(file_optouts)
+        self._crowding: dict[str, Crowding | None] = {}
 
     def rows(self, query: str, **parameters: Any) -> list[Any]:
         """Runs a query, which may use `listed`, `:now` and `:first_day`."""
@@ -103,6 +113,12 @@ class Snapshot:
         """Whether an opt-out covers this URL, which need not be in the ledger."""
         target = target_of(url)
         return target is not None and is_covered(self._db, target, self._file_optouts)
+
+    def crowding(self, host: str, host_delay: float) -> Crowding | None:
+        """Returns None if the host keeps its schedule."""
+        if host not in self._crowding:
+            self._crowding[host] = crowding_of(self._db, host, host_delay)
+        return self._crowding[host]
 
     def servers(self, brands: Brands) -> ServerFactsReader:
         return ServerFactsReader(self._db, brands, self._file_optouts)

@@ -15,6 +15,7 @@ _COLUMNS = ("status", "public_id", "never_shown_url", "at", "up", "latency_ms")
 _QUERY = (
     f"SELECT count(*) FILTER (WHERE {_IS_DUE}), min(nullif(due, 0)) FILTER (WHERE {_IS_DUE}),"
     f" {', '.join(f'json_group_array({column})' for column in _COLUMNS)} FROM listed"
+    " WHERE retired_at IS NULL"
 )
 _mask_url = lru_cache(200_000)(mask_url)
 
@@ -35,7 +36,7 @@ def survey(ledger: Snapshot) -> Survey:
     statuses, *columns = map(json.loads, arrays)
     counts, stale = Counter(statuses), Status.STALE.value
     return Survey(
-        by_status={status: counts[status] for status in Status},
+        by_status={status: counts[status] for status in Status if status != Status.RETIRED},
         due=due,
         overdue_seconds=ledger.now / 1000 - oldest if oldest else 0.0,
         latest_probes=(

@@ -31,7 +31,7 @@ class Listings(Page[models.Listing | models.OptedOut]):
 def list_endpoints(site: ThisSite, search: Annotated[Search, Query()]) -> Listings:
     with site.reading() as ledger:
         total = sum(listings.count_by_status(ledger, search.filters).values())
-        items = records.find(ledger, search)
+        items = records.find(ledger, search, site.config.host_delay)
     return Listings(items=items, total=total, page=search.page, per_page=search.per_page)
 
 
@@ -39,7 +39,8 @@ def list_endpoints(site: ThisSite, search: Annotated[Search, Query()]) -> Listin
 def get_endpoint(site: ThisSite, key: Id) -> models.Endpoint | models.OptedOut:
     with site.reading() as ledger:
         row = records.row_of(ledger, key)
-        return records.endpoint(ledger, row, records.observations(ledger, row))
+        seen = records.observations(ledger, row)
+        return records.endpoint(ledger, row, seen, site.config.host_delay)
 
 
 @router.get("/endpoints/{id}/observations")

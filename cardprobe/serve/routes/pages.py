@@ -40,18 +40,19 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
         return f"{site.root}/?{query}".removesuffix("?")
 
     with site.reading() as ledger:
-        both = listings.count_by_up_and_status(
-            ledger, search.filters | {"status": None, "up": None}
-        )
+        both = listings.count_by_up_and_status(ledger, search.filters)
         by_up: Counter[Up] = Counter()
         by_status: Counter[Status] = Counter()
         total = 0
         for (up, status), number in both.items():
-            by_up[up] += number
+            listed = status != Status.RETIRED
+            by_up[up] += number * listed
             by_status[status] += number
-            total += number * (search.up in (None, up) and search.status in (None, status))
+            if search.up in (None, up) and (search.status == status if search.status else listed):
+                total += number
+        retired = by_status.pop(Status.RETIRED, 0)
         unfiltered = 0
-        if search.q and len(search.filters) > 1:
+        if search.q and len(search.filters) > 1 and search.status != Status.RETIRED:
             unfiltered = sum(listings.count_by_status(ledger, {"q": search.q}).values())
         changes = [] if search.filters else events.newest(ledger, _CHANGES_SHOWN)
         return page(
@@ -62,7 +63,8 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
             given=given,
             link=link,
             totals={up: by_up[up] for up in Up},
-            counts={status: by_status[status] for status in Status},
+            counts={status: by_status[status] for status in Status if status != Status.RETIRED},
+            retired=retired,
             unfiltered=unfiltered,
             meanings=words.MEANINGS,
             up_names=words.UP_NAMES,
@@ -70,7 +72,7 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
             total=total,
             last_page=max(1, -(-total // search.per_page)),
             choices=listings.choices(ledger),
-            listings=records.find(ledger, search),
+            listings=records.find(ledger, search, site.config.host_delay),
             events=shown_events(ledger, changes, evidence=False),
         )
 
@@ -80,7 +82,7 @@ def endpoint(request: Request, site: ThisSite, key: str) -> Response:
     with site.reading() as ledger:
         row = records.row_of(ledger, key)
         seen = records.observations(ledger, row)
-        shown = records.endpoint(ledger, row, seen)
+        shown = records.endpoint(ledger, row, seen, site.config.host_delay)
         if isinstance(shown, OptedOut):
             return page(site, "opted_out.html", endpoint=shown)
         return page(
@@ -104,7 +106,7 @@ def endpoint(request: Request, site: ThisSite, key: str) -> Response:
 def endpoint_events(site: ThisSite, key: str, asked: Annotated[PageNumber, Query()]) -> Response:
     with site.reading() as ledger:
         row = records.row_of(ledger, key)
-        if isinstance(shown := records.listing(ledger, row), OptedOut):
+        if isinstance(shown := records.listing(ledger, row, site.config.host_delay), OptedOut):
             return page(site, "opted_out.html", endpoint=shown)
         skipped, total = (asked.page - 1) * _EVENTS_SHOWN, history.count(ledger, row)
         lines = history.newest(ledger, row, _EVENTS_SHOWN, skipped)
@@ -126,7 +128,7 @@ def event(site: ThisSite, event_id: str) -> Response:
         if not (found := shown_events(ledger, history.with_id(ledger, event_id), evidence=True)):
             raise HTTPException(404, _NO_EVENT)
         row = records.row_of(ledger, found[0].event["endpoint"])
-        now = records.listing(ledger, row)
+        now = records.listing(ledger, row, site.config.host_delay)
         return page(site, "events/one.html", events=found, endpoint=now, host=row["host"])
 
 
@@ -135,16 +137,16 @@ def badge(request: Request, site: ThisSite, key: str) -> Response:
     """A badge for a README. It holds none of a stranger's text."""
     with site.reading() as ledger:
         rows = listings.by_public_id(ledger, [key] if key.isalnum() else [])
-        shown = records.listing(ledger, rows[0]) if rows else None
+        shown = records.listing(ledger, rows[0], site.config.host_delay) if rows else None
     if shown is None:
         unknown = _badge(site, "unknown", "plain")
         # An image proxy may drop the body of a 404, while a script or a link checker needs one.
         asker = request.headers.get("accept", "") + request.headers.get("user-agent", "")
         unknown.status_code = 200 if "image/" in asker or "camo" in asker.lower() else 404
-        unknown.headers["Vary"] = "Accept, User-Agent"
+        unknown.headers["Vary"] = "Accept, Origin, User-Agent"
         return unknown
     text, tone = printable(words.label(shown), 40), words.tone(shown)
-    if isinstance(shown, Listing) and shown.unconfirmed and shown.status != Status.STALE:
+    if isinstance(shown, Listing) and shown.unconfirmed and not shown.status.is_past:
         text, tone = f"{text} (unconfirmed)", "unsure"
     return _badge(site, text, tone)
 
