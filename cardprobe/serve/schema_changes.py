@@ -4,6 +4,7 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from cardprobe.clients.kinds import pointer_to
@@ -23,6 +24,8 @@ _INNER = {
 }
 _LONGEST_VALUE = 120
 _MOST_USES = 5
+_MOST_HOPS = 12
+_LONGEST_NAME = 300
 
 _Path = tuple[str | int, ...]
 
@@ -51,14 +54,14 @@ class _Place:
         if keyword in _DEFINITIONS:
             return _Place(path, pointer_to(*path))
         step = "" if keyword == "dependentSchemas" else _INNER.get(keyword, f".{key}")
-        return _Place(path, self.definition, self.name + step)
+        return _Place(path, self.definition, _cut(self.name + step))
 
 
 _Found = Iterator[tuple[_Place, str, tuple[str, str] | None]]
 
 
-def schema_changes(difference: Difference) -> list[SchemaChange]:
-    """Returns nothing unless the field is a schema."""
+def schema_changes(difference: Difference, limit: int | None = None) -> list[SchemaChange]:
+    """Returns the first changes, or nothing unless the field is a schema."""
     field = difference["field"]
     stored = difference["before"], difference["after"]
     sides: list[Any] = [{} if side is None else side for side in stored]
@@ -66,13 +69,22 @@ def schema_changes(difference: Difference) -> list[SchemaChange]:
         return []
     before, after = (with_sorted_sets({field: side})[field] for side in sides)
     uses = _uses(before) | _uses(after)
-    changes = []
-    for place, said, texts in _compare(before, after, _Place()):
-        starts = uses.get(place.definition) or [place.definition[1:].replace("/", ".")]
-        names = [name for start in starts if (name := (start + place.name).removeprefix("."))]
-        changes.append(SchemaChange(names, pointer_to(*place.path), said, texts))
+    changes = (_change(uses, *found) for found in _compare(before, after, _Place()))
     # A schema that is new, or gone, is news only for its arguments.
-    return [change for change in changes if change.arguments or (before and after)]
+    return list(islice((c for c in changes if c.arguments or (before and after)), limit))
+
+
+def _change(
+    uses: dict[str, list[str]], place: _Place, said: str, texts: tuple[str, str] | None
+) -> SchemaChange:
+    starts = uses.get(place.definition) or [place.definition[1:].replace("/", ".")]
+    names = [name for start in starts if (name := _cut(start + place.name).removeprefix("."))]
+    return SchemaChange(names, _cut(pointer_to(*place.path)), said, texts)
+
+
+def _cut(name: str) -> str:
+    """Keeps the end, which tells neighbours apart. The server chooses the length."""
+    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
 
 
 def _compare(before: Any, after: Any, place: _Place) -> _Found:
@@ -150,8 +162,9 @@ def _uses(schema: Json) -> dict[str, list[str]]:
         definition, start, on_the_way = waiting.popleft()
         for name, target in references[definition]:
             if target not in on_the_way and len(uses.setdefault(target, [])) < _MOST_USES:
-                uses[target].append(start + name)
-                waiting.append((target, start + name, on_the_way | {target}))
+                uses[target].append(_cut(start + name))
+                if len(on_the_way) < _MOST_HOPS:
+                    waiting.append((target, uses[target][-1], on_the_way | {target}))
     return uses
 
 

@@ -83,3 +83,12 @@ def test_definitions_that_are_unused_or_refer_to_each_other():
         "root.id: type was string, and is now number",
         "$defs.Spare: type was string, and is now number",
     ]
+
+
+def test_a_long_name_and_a_long_chain_of_definitions_are_cut():
+    long = "w" * 9000
+    (change,) = told(taking(**{long: taking()}), taking(**{long: taking(id=TEXT)}))
+    assert len(change) < 400 and "ww.id: added" in change
+    chain = {f"N{n}": taking(next={"$ref": f"#/$defs/N{n + 1}"}) for n in range(50)}
+    before, after = (chain["N0"] | {"$defs": chain | {"N50": end}} for end in (TEXT, NUMBER))
+    assert told(before, after) == ["$defs.N50: type was string, and is now number"]

@@ -20,7 +20,7 @@
 {%- if event.kind == "state_changed" %} {{ probe_met(shown) }}
 {%- elif event.kind == "tools_changed" %}
 {%- for verb in ["added", "removed", "changed"] if event[verb] %} {{ verb|capitalize }}: {{ event[verb]|join(", ")|clipped(1000) }}.{% endfor %}
-{%- for difference in event.diff[:5] if difference.tool in event.changed %}{% for change in (difference|schema_changes)[:11] %}{% if loop.index > 10 %} And more.{% else %} In {{ difference.tool }}, {{ change.arguments|join(", ")|clipped(200) or difference.field }}: {{ change.said|clipped(300) }}.{% endif %}{% endfor %}{% endfor %}
+{%- for difference in event.diff[:5] if difference.tool in event.changed %}{% for change in difference|schema_changes(11) %}{% if loop.index > 10 %} And more.{% else %} In {{ difference.tool }}, {{ change.arguments|join(", ")|clipped(200) or difference.field }}: {{ change.said|clipped(300) }}.{% endif %}{% endfor %}{% endfor %}
 {%- elif event.kind in ["clients_changed", "hidden_instructions"] %}
 {%- for flaw in event.defects[:5] %} {{ "In %s: " % flaw.tool if flaw.tool }}{{ flaw.message }}{% endfor %}
 {%- elif event.kind == "instructions_changed" and event.after %} They now read: {{ event.after|clipped(500) }}
