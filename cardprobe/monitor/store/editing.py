@@ -30,9 +30,9 @@ def add_to_list(
         if harvested and (inferred := infer_listings(db, len(remotes))):
             retired = 0 if pass_is_under_way(db) else retire(db, time.time())
             warn(
-                f"an earlier version did not record who added {count(inferred, 'endpoint')}; they "
-                f"are taken to be the harvest's and follow the registry ({retired:,} retired now). "
-                "If your own FILE lists some, keep them with `watch FILE --add`"
+                f"an earlier version did not record who added {count(inferred, 'endpoint')}. Each "
+                f"is taken to be the harvest's and follows the registry ({retired:,} retired now). "
+                "Keep any that your own FILE lists with `watch FILE --add`"
             )
         added += watchlist.add(dict.fromkeys(remotes, ()), tier, Listing.HARVEST)
     return added, {target.host for target in (*of_file, *remotes)}

@@ -8,6 +8,7 @@ import pytest
 from cardprobe.testbed.sources.api import json_route
 from tests.harness import wait_until
 from tests.scripts import modern_server
+from tests.serve.ledgers import serving, site_for
 
 HOOK = "https://hooks.example/in"
 KEY = "sk-live-4f9a8b7c6d5e4f3a2b1c"
@@ -89,6 +90,10 @@ def test_only_a_whole_pass_retires_and_cron_hears_of_it(cli, bed):
     bed.registry.play_next(json_route({"servers": []}))
     harvest(cli, "--refresh")
     assert (tiers(cli), retired(cli)) == ({passed_on: 30}, {deleted: "entry_deleted"})
+    with serving(site_for(cli.folder / "ledger.sqlite")) as web:
+        assert "test.a/deleted was deleted" in web.get("/feed.atom").text
+        served = map(json.loads, web.get("/events.jsonl").text.splitlines())
+        assert {event["url"] for event in served} == {deleted, passed_on}
 
     done = cli.run("watch", "--once", "--harvested", webhook_url=HOOK).expect(0)
     assert done.out.count(" was deleted") == 2 and not bed.seen("h0.example")
