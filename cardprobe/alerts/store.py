@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from cardprobe.engine.storage.database import as_key, transaction
 
 _REMEMBERED_SECONDS = 7 * 86_400
+_SCRYPT_COST = 2**14
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +39,28 @@ def register(db: sqlite3.Connection, names: Mapping[str, str], now: float) -> li
     known = db.execute("SELECT salt FROM destinations").fetchone()
     salt = known[0] if known else os.urandom(16)
     # A URL may hold a weak password, and ledgers are handed on.
-    digests = {hashlib.scrypt(as_key(url), salt=salt, n=2**14, r=8, p=1): url for url in names}
+    digests = {hashlib.scrypt(as_key(url), salt=salt, n=_SCRYPT_COST, r=8, p=1): url for url in names}
     with transaction(db):
-        forget_absent(db, now)
+        tidy(db, now)
         db.execute("UPDATE destinations SET absent_since = coalesce(absent_since, ?)", (now,))
         return [_register(db, salt, digest, names[url]) for digest, url in digests.items()]
 
 
-def forget_absent(db: sqlite3.Connection, now: float) -> None:
-    db.execute("DELETE FROM destinations WHERE absent_since < ?", (now - _REMEMBERED_SECONDS,))
+def undelivered(db: sqlite3.Connection, destination: int) -> tuple[int, str | None]:
+    """How many messages wait for a destination, and why its last try failed."""
+    query = (
+        "SELECT (SELECT count(DISTINCT message) FROM outbox WHERE destination = id), cause"
+        " FROM destinations WHERE id = ?"
+    )
+    pending, cause = db.execute(query, (destination,)).fetchone()
+    return pending, cause
+
+
+def tidy(db: sqlite3.Connection, now: float) -> None:
+    """Forgets destinations that have long been absent, with all that waits for them."""
+    stale = "FROM destinations WHERE absent_since < ?"
+    if db.execute(f"SELECT 1 {stale}", (now - _REMEMBERED_SECONDS,)).fetchone():  # takes no lock
+        db.execute(f"DELETE {stale}", (now - _REMEMBERED_SECONDS,))
 
 
 def _register(db: sqlite3.Connection, salt: bytes, digest: bytes, name: str) -> int:

@@ -1,11 +1,14 @@
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cardprobe.core.errors import InputError
+from cardprobe.core.errors import Exit, InputError
+from cardprobe.engine.config import Config
 from cardprobe.engine.options import DbOption, SettingsOption, configure, given_settings
+from cardprobe.engine.terminal import fail, say
 from cardprobe.monitor.cli.watchlist import edit_the_list
 
 
@@ -36,6 +39,9 @@ def watch(
         list[str] | None,
         typer.Option(metavar="URL", help="Send alerts to this Apprise URL; may be repeated."),
     ] = None,
+    notify_test: Annotated[
+        bool, typer.Option("--notify-test", help="Only send each destination a test message.")
+    ] = False,
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The directory's address, for alerts' links.")
     ] = None,
@@ -65,6 +71,12 @@ def watch(
     alerting = {name: value for name, value in flags.items() if value}
     given = given_settings(settings, db) | alerting
     config = configure(given)
+    if file and (notify or notify_test) and re.match(r"[\w+.-]{2,}:/", str(file)):  # don't show it
+        raise InputError("FILE looks like a URL; give --notify before each one")
+    if notify_test:
+        if file or harvested or once or add or drop:
+            raise InputError("--notify-test probes nothing, so it takes no FILE and no mode")
+        raise typer.Exit(_send_test(config))
     if once + add + drop > 1:
         raise InputError("give only one of --once, --add and --drop")
     if add or drop:
@@ -81,3 +93,22 @@ def watch(
     arguments = {"endpoints": file, "tier": tier, "once": once, "vantage": vantage, "json": as_json}
     arguments["harvested"] = harvested
     raise typer.Exit(launcher.run(partial(launcher.crawl, "watch", config=config, **arguments)))
+
+
+def _send_test(config: Config) -> Exit:
+    from cardprobe.engine.net.destinations import Message, open_destinations
+
+    if not config.notify:
+        raise InputError("--notify-test needs --notify URL or CARDPROBE_NOTIFY")
+    links = "Set CARDPROBE_BASE_URL, and they will link to the directory."
+    if config.base_url:
+        links = f"They will link to {config.base_url}/"
+    message = Message("A test from cardprobe", f"Alerts will arrive here. {links}")
+    code = Exit.DONE
+    for destination in open_destinations(config.notify):
+        if failure := destination.send(message):
+            fail(f"{destination.name} did not take the test message ({failure.cause})")
+            code = Exit.COULD_NOT_TELL
+        else:
+            say(f"Sent a test message to {destination.name}.")
+    return code

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from contextlib import suppress
 from typing import Self, cast
@@ -22,6 +23,12 @@ from cardprobe.monitor.store.events import count_pending, mark_delivered, next_p
 
 _BACKOFF = Backoff(1, longest=300)
 _REJECTS_THE_EVENT = (400, 409, 413, 422)
+_CHAT_HOOK = re.compile(
+    r"https?://([^/?#]*\.)?(slack(-gov)?\.com|discord(app)?\.com|telegram\.org|pagerduty\.com"
+    r"|webhook\.office\.com|logic\.azure\.com|powerplatform\.com|chat\.googleapis\.com)(:\d+)?/",
+    re.IGNORECASE,
+)
+_USE_NOTIFY = "for Slack, e-mail and the like, use --notify"
 
 
 class Webhook:
@@ -29,6 +36,10 @@ class Webhook:
         self._spider = cast(ProbingSpider, crawler.spider)
         if not (url := self._spider.config.webhook_url):
             raise NotConfigured
+        if _CHAT_HOOK.match(url):
+            warn(
+                f"the webhook looks like a chat service's, which refuses raw events; {_USE_NOTIFY}"
+            )
         self._url = url
         self._closing = asyncio.Event()
         self._failing = False
@@ -90,6 +101,8 @@ class Webhook:
             cause = f"HTTP {reply.status}" if reply.status else reply.failure
             self._spider.network.note("retry", "webhook", f"event {event['seq']} got {cause}")
             if not self._failing:
-                warn(f"the webhook failed ({cause}); its events are kept and will be sent again")
+                kept = "its events are kept and will be sent again"
+                hint = f"; {_USE_NOTIFY}" if 400 <= (reply.status or 0) < 500 else ""
+                warn(f"the webhook failed ({cause}); {kept}{hint}")
         self._failing = not reply.ok
         return reply

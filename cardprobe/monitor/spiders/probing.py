@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from typing import Any
 
+from scrapy.utils.misc import load_object
+
 from cardprobe.core.conversation import Conversation
 from cardprobe.core.http import NETWORK_FAILURES
 from cardprobe.core.jsontext import Json
@@ -41,13 +43,21 @@ class ProbingSpider(ConversationSpider, LedgerSpider):
 
     once = True
 
+    def take_arguments(self, arguments: dict[str, Any]) -> None:
+        # Scrapy builds extensions after the spider, too late to refuse with the ledger untouched.
+        for extension in map(load_object, self.settings.getdict("EXTENSIONS")):
+            if hasattr(extension, "check"):
+                extension.check(self.config)
+        super().take_arguments(arguments)
+
     def set_up(self, vantage: str | None) -> None:
         db = self.ledger.db
         self.watchlist, self.queue = Watchlist(db), ProbeQueue()
         webhook = bool(self.config.webhook_url)
         self._history = History(db, own_vantage(db, vantage), has_webhook=webhook, rounds=self.once)
         self.tally: Counter[str] = Counter()
-        self._purged: frozenset[str] = frozenset()
+        self.file_optouts: frozenset[str] = frozenset()
+        """As `opted_out_by_file` last read them. Any thread may read this."""
         self.policy = CrawlPolicy(
             monitors=True,
             endless=not self.once,
@@ -70,9 +80,9 @@ class ProbingSpider(ConversationSpider, LedgerSpider):
     def opted_out_by_file(self) -> frozenset[str]:
         """Returns the opt-out file's entries, and erases the history of any that are new."""
         entries = self.optouts.in_file()
-        if entries != self._purged:
+        if entries != self.file_optouts:
             forget_covered(self.ledger.db, entries)
-            self._purged = entries
+            self.file_optouts = entries
         return entries
 
     def record(self, outcome: Json) -> Json | None:
