@@ -104,7 +104,7 @@ def _words(event: Event) -> str:
     said, when = describe(event).rstrip("."), f"At {_minute(event['at'])}"
     if event["kind"] == "state_changed":
         when = f"Since {_minute(event['since'])}"
-        if not is_door(event["to"], event["target_state"]):
+        if not (is_door(event["to"], None) or event["target_state"]):
             said += f". The probe met {REASONS[event['reason']].phrase}"
     elif event["kind"] == "certificate_expiring":
         said += ". This message stands for every endpoint of the host that has it"

@@ -39,7 +39,9 @@ def register(db: sqlite3.Connection, names: Mapping[str, str], now: float) -> li
     known = db.execute("SELECT salt FROM destinations").fetchone()
     salt = known[0] if known else os.urandom(16)
     # A URL may hold a weak password, and ledgers are handed on.
-    digests = {hashlib.scrypt(as_key(url), salt=salt, n=_SCRYPT_COST, r=8, p=1): url for url in names}
+    digests = {
+        hashlib.scrypt(as_key(url), salt=salt, n=_SCRYPT_COST, r=8, p=1): url for url in names
+    }
     with transaction(db):
         tidy(db, now)
         db.execute("UPDATE destinations SET absent_since = coalesce(absent_since, ?)", (now,))

@@ -48,6 +48,6 @@ def address(url: str, limit: int = 200) -> str:
     """A watched URL, with all that could be markup or a second link percent-encoded."""
     scheme, _, rest = url.partition("://")
     host, slash, path = rest.partition("/")
-    quoted = quote(host, safe=":") + slash + quote(path, safe="/?=&%+*", errors="replace")
+    quoted = quote(host, safe=":[]") + slash + quote(path, safe="/?=&%+*", errors="replace")
     quoted = _EMPHASIS.sub("%5F", quoted).replace("~", "%7E").replace("*", _STAR)
     return printable(f"{scheme}://{quoted}", limit)

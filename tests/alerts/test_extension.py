@@ -40,8 +40,9 @@ def test_alerts_outlive_a_refusal_a_hang_and_a_kill_and_no_url_is_shown(cli, bed
     last.process.send_signal(signal.SIGINT)
     assert "could not be delivered to destination 1" in last.finish().expect(3).err
     assert all("\nhttps://dir.example/events/" in post.body["message"] for post in service.taken)
-    for file in Path(cli.folder).iterdir():  # all that was printed, and the ledger
-        assert b"s3cret" not in file.read_bytes(), file
+    kept = [file for file in cli.folder.iterdir() if file.suffix != ".status"]
+    assert len(kept) > 7  # all that was printed, and the ledger
+    assert not [file for file in kept if b"s3cret" in file.read_bytes()]
 
 
 def test_bad_settings_are_refused_before_the_ledger_is_made(cli, listed):

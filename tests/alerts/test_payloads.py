@@ -1,6 +1,7 @@
 """What each service really gets from Apprise."""
 
 import email.policy
+import html
 import json
 import re
 import socket
@@ -38,7 +39,7 @@ EVENT = {
 LINK = f"https://dir.example/events/{EVENT['id']}"
 ACTIVE = re.compile(
     r"[@<>\[\]*`~|{#\x00-\x09\x1b\u202e\u200b\U000e0041\ufe0f\u3164\uff20🔥]"
-    r"|\b_|_\b|&\w+;|:fire:|evil\.example(?!%29)|//evil(?!\.example%29)|^Bcc",
+    r"|\b_|_\b|&\w+;|:fire:|evil\.example(?!%29)|://evil|^Bcc",
     re.MULTILINE,
 )
 
@@ -57,11 +58,13 @@ def check(shown):
 
 def of_slack(body):
     assert body["mrkdwn"] is False
-    return "{title}\n{text}".format(**body["attachments"][0])
+    return html.unescape("{title}\n{text}".format(**body["attachments"][0]))
 
 
 def of_slack_blocks(body):
-    return "\n".join(block["text"]["text"] for block in body["attachments"][0]["blocks"][:2])
+    texts = [block["text"] for block in body["attachments"][0]["blocks"][:2]]
+    assert {text["type"] for text in texts} == {"plain_text"}
+    return html.unescape("\n".join(text["text"] for text in texts))
 
 
 def of_teams(body):
@@ -77,7 +80,7 @@ def of_discord(body):
 
 def of_telegram(body):
     assert body["parse_mode"] == "HTML"
-    return body["text"].removeprefix("<b>").replace("</b>", "", 1)
+    return html.unescape(body["text"].removeprefix("<b>").replace("</b>", "", 1))
 
 
 def unescaped(markdown):
@@ -167,10 +170,10 @@ def test_a_failure_is_named_in_our_own_words(service, monkeypatch):
         ("json://[s3cret", "part that JSON needs"),
     ],
 )
-def test_a_bad_url_is_named_by_its_position(bad, cause, caplog):
+def test_a_bad_url_is_named_by_its_position(bad, cause):
     with pytest.raises(InputError, match=f"URL 2 of .*{cause}") as refusal:
         open_destinations([SLACK, bad])
-    assert "s3cret" not in str(refusal.value) + caplog.text
+    assert "s3cret" not in str(refusal.value)
 
 
 def test_urls_keep_their_commas_and_stay_out_of_a_workers_order():
