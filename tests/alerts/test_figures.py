@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from cardprobe.alerts.figures import is_noise
@@ -7,7 +9,7 @@ DAY = 86_400
 
 def alerts(texts, gap=1800, abridged=False):
     known, told = {}, []
-    for number, (before, after) in enumerate(zip(texts, texts[1:], strict=False)):
+    for number, (before, after) in enumerate(pairwise(texts)):
         details = {"before": before, "after": after, "abridged": abridged}
         noise, known = is_noise("instructions_changed", details, number * gap, known)
         told.append(not noise)
