@@ -5,6 +5,7 @@ These are patterns, and the phrases are English only. They aim never to accuse h
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from cardprobe.clients import kinds
@@ -13,8 +14,10 @@ from cardprobe.core.jsonpaths import JsonPath
 
 # A black flag, a region's code in tag letters, and a closing tag: the flag of Wales, for one.
 _FLAG = re.compile("\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,7}\U000e007f")
+_TAG = re.compile("[\U000e0000-\U000e007f]")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _INVISIBLE = {
-    "invisible tag characters": re.compile("[\U000e0000-\U000e007f]"),
+    "invisible tag characters": _TAG,
     "a bidirectional override": re.compile("[\u202d\u202e]"),
     "a terminal's escape code": re.compile(r"\x1b|\x9b[0-9]|\x08{3}"),
     # Scripts and emoji use these singly or in pairs. A run of them carries data.
@@ -88,28 +91,43 @@ _PATTERNS = [(*told, cues.split()) for told, cues in zip(_TELLS.items(), _CUES, 
 
 
 def hidden_defects(step: str, value: Any, at: str, tool: str | None = None) -> Iterator[Defect]:
-    """The defects in every string of a value, its keys included."""
+    """A defect for each string of a value that hides something, its keys included."""
     for path, text in _strings(value, ()):
-        if said := _what_is_hidden(text):
-            yield kinds.HIDDEN_INSTRUCTIONS.at(
-                step, f"The text {said}.", at + pointer_to(*path), tool
-            )
+        for said, _ in islice(_what_is_hidden(text), 1):
+            yield _defect(step, said, at + pointer_to(*path), tool)
 
 
-def _what_is_hidden(text: str) -> str | None:
+def hidden_parts(
+    step: str, value: Any, at: str, tool: str | None = None
+) -> Iterator[tuple[str, Defect]]:
+    """Everything that a value hides, each with a gist that is blind to place and numbers."""
+    for path, text in _strings(value, ()):
+        for said, gist in _what_is_hidden(text):
+            yield _NUMBER.sub("0", gist), _defect(step, said, at + pointer_to(*path), tool)
+
+
+def _defect(step: str, said: str, pointer: str, tool: str | None) -> Defect:
+    return kinds.HIDDEN_INSTRUCTIONS.at(step, f"The text {said}.", pointer, tool)
+
+
+def _what_is_hidden(text: str) -> Iterator[tuple[str, str]]:
+    """Yields the words for each thing found, and its gist."""
     if not text.isprintable() or not text.isascii():
         unflagged = _FLAG.sub("", text)
-        if what := next((w for w, found in _INVISIBLE.items() if found.search(unflagged)), None):
-            return f"has {what}"
+        for what, pattern in _INVISIBLE.items():
+            if pattern.search(unflagged):
+                tags = _TAG.findall(unflagged) if pattern is _TAG else ()
+                yield f"has {what}", what + "".join(chr(ord(tag) & 0x7F) for tag in tags)
     if len(text) > 30 and _PUSHED_OUT_OF_SIGHT.search(text):
-        return "goes on after a gap that pushes it out of sight"
+        yield "goes on after a gap that pushes it out of sight", "a gap"
     if len(text) < 16:
-        return None
+        return
     words = " ".join(_ZERO_WIDTH.sub("", text).lower().split())
     for what, pattern, cues in _PATTERNS:
-        if any(cue in words for cue in cues) and (found := pattern.search(_EXAMPLE.sub("", words))):
-            return f'{what}: "{found[0].lstrip(".!?:;,>]- ")[:160]}"'
-    return None
+        if any(cue in words for cue in cues):
+            for found in pattern.finditer(_EXAMPLE.sub("", words)):
+                phrase = found[0].lstrip(".!?:;,>]- ")
+                yield f'{what}: "{phrase[:160]}"', phrase
 
 
 def _strings(value: Any, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
 
+from cardprobe import __version__
 from cardprobe.clients.kinds import KINDS, DefectKind, Result
+from cardprobe.core.digest import canonical_digest
 
 _ONLY_REPORTED = "I"
 _LEFT_TO_THE_SDK = ("framing", "shape")
@@ -53,3 +55,13 @@ def all_clients() -> dict[str, Client]:
         for id_ in ids:
             clients[id_].rules.update({KINDS[defect].id: rule for defect in defects})
     return clients
+
+
+@functools.cache
+def rules_digest() -> str:
+    """Changes with the release and with any rule, since either may alter a verdict."""
+    effects = {
+        client.id: [client.discovers, {id_: client.effect(k).value for id_, k in KINDS.items()}]
+        for client in all_clients().values()
+    }
+    return canonical_digest([__version__, effects])[-16:]

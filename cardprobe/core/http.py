@@ -85,6 +85,8 @@ class HttpRequest:
     be read and dropped, which costs less than a new connection."""
     same_for_all: bool = False
     """Many conversations may want this very document, and can share one reply."""
+    dates_certificate: bool = False
+    """Where the trace says when the certificate expires, say when it starts too."""
     watch: Callable[[], Callable[[bytes], bool]] | None = None
     """Makes a function that is fed the body as it comes, and says when enough has."""
     is_answer: "Callable[[HttpResult], bool] | None" = None

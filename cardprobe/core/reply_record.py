@@ -25,6 +25,7 @@ class Trace(TypedDict):
     # Only the live probe records these two. Each is null where it does not apply.
     has_ipv4: NotRequired[bool | None]  # the host has such an address
     certificate_expires: NotRequired[str | None]
+    certificate_starts: NotRequired[str | None]  # only in the ledger
 
 
 class ReplyFields(BodyFields):

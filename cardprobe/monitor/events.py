@@ -13,6 +13,7 @@ from typing_extensions import TypedDict  # before Python 3.12, pydantic can't re
 from cardprobe.clients.kinds import Result
 from cardprobe.clients.rules import all_clients
 from cardprobe.core.text import count
+from cardprobe.protocol.record import DefectFields
 from cardprobe.protocol.states import State
 
 _NAMES_SHOWN = 5
@@ -66,7 +67,7 @@ class ToolDetails(_FromToOrNull):
 
 
 class ClientChange(FromTo):
-    """One client's verdict before and after: works, limited or fails."""
+    """One client's verdict before and after. `to` is never unknown."""
 
     client: str  # its id, such as vscode
     defects: list[str]  # the ids of those that trouble it now
@@ -210,7 +211,7 @@ _NOW: dict[str, str] = {
     Result.WORKS: "now works in",
 }
 _NO_PROOF = {
-    "no_metadata": "it has no OAuth resource metadata",
+    "no_metadata": "its OAuth resource metadata can't be found",
     "other_resource": "its OAuth metadata is not for this endpoint",
 }
 
@@ -245,6 +246,16 @@ def describe(event: Event) -> str:
         case "remote_moved":
             return f"{_entries(event)} dropped this remote"
     raise ValueError(f"{event['kind']!r} is not a kind of event")
+
+
+def flaw_of(defect: DefectFields) -> Flaw:
+    return {
+        "id": defect["id"],
+        "tool": defect["tool"],
+        "pointer": defect["pointer"],
+        "message": defect["message"],
+        "fix": defect["fix"],
+    }
 
 
 def client_name(id_: str) -> str:

@@ -1,9 +1,11 @@
 """One probe of a watched endpoint: the live conversation, kept short and within an allowance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
 from cardprobe.clients.routes import StoredOpening
+from cardprobe.clients.rules import rules_digest
 from cardprobe.clients.verdicts import judged_line, stored_opening, with_judgement
 from cardprobe.core.conversation import Conversation
 from cardprobe.core.http import Failure, HttpResult
@@ -11,6 +13,7 @@ from cardprobe.core.urls import host_of
 from cardprobe.monitor.schedule import DAY
 from cardprobe.protocol.conversation import converse, converse_as_before
 from cardprobe.protocol.exchange import Exchange, Step
+from cardprobe.protocol.faltering import faltered_steps
 from cardprobe.protocol.handshake import DISCOVERY, Handshake, handshake_of
 from cardprobe.protocol.oauth import MAX_GETS_WHEN_WATCHING, Allowance
 from cardprobe.protocol.reading import unprobed_line
@@ -30,6 +33,10 @@ class Shortcut:
     learned_at: float
     opening: StoredOpening | None = None
     """What the full conversation's openings mean for the clients. None in older ledgers."""
+    rules: str | None = None
+    """The digest of the rules that judged those openings."""
+    faltered: Sequence[str] = ()
+    """The steps of the full conversation that failed in a way that may pass."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +70,16 @@ def probe(job: ProbeJob) -> Conversation[ProbeResult]:
     try:
         while True:
             allowed, sent = sent < job.allowance or request.method == "DELETE", sent + 1
+            request.dates_certificate = True
             request = conversation.send((yield request) if allowed else spent)
     except StopIteration as done:
         return cast(ProbeResult, done.value)
 
 
 def discovery_failed(line: EndpointLine) -> bool:
-    """Whether server/discover got a 5xx or no answer, which may hide a newer revision."""
+    """Whether server/discover met a server error or no answer, which may hide a newer revision."""
     discoveries = [e for e in line["exchanges"] if e["step"] == Step.DISCOVER]
-    return any(e["failure"] or (e["status"] or 0) >= 500 for e in discoveries[-1:])
+    return any(e["failure"] or faltered_steps([Exchange.from_line(e)]) for e in discoveries[-1:])
 
 
 def asked_to_stay_away(line: EndpointLine) -> float:
@@ -85,7 +93,7 @@ def asked_to_stay_away(line: EndpointLine) -> float:
 def _probe(job: ProbeJob) -> Conversation[ProbeResult]:
     # A shortcut leaves out one era's opening, so once a day it is passed over, to notice a change.
     known, allowance = job.shortcut, Allowance(MAX_GETS_WHEN_WATCHING, job.remembered)
-    if known and not 0 <= job.began - known.learned_at < DAY:
+    if known and not (0 <= job.began - known.learned_at < DAY and known.rules == rules_digest()):
         known = None
     if known and known.handshake != DISCOVERY:
         exchanges = yield from converse_as_before(job.url, known.handshake, allowance)
@@ -103,7 +111,12 @@ def _probe(job: ProbeJob) -> Conversation[ProbeResult]:
     if handshake is None:
         return ProbeResult(line, None, _cost(job, exchanges))
     shortcut = known or Shortcut(
-        handshake, line["revision"], job.began, stored_opening(line, exchanges)
+        handshake,
+        line["revision"],
+        job.began,
+        stored_opening(line, exchanges),
+        rules_digest(),
+        sorted(faltered_steps(exchanges)),
     )
     if handshake == DISCOVERY:
         usual = [exchange for exchange in exchanges if exchange.step not in _OF_A_HANDSHAKE]

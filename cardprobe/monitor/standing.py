@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from cardprobe.monitor.events import FromTo
+from cardprobe.core.jsontext import Json
+from cardprobe.core.text import timestamp
+from cardprobe.monitor.events import FromTo, StateDetails
 from cardprobe.monitor.observation import Observation
 
 
@@ -39,6 +41,18 @@ def with_state(standing: Standing, observation: Observation) -> tuple[Standing, 
     if pending and (seen == pending or (confirmed.up and not seen.up and not pending.up)):
         return replace(standing, confirmed=replace(seen, at=pending.at), pending=None), confirmed
     return replace(standing, pending=seen), None
+
+
+def state_details(left: Sighting, entered: Sighting, reading: Json) -> StateDetails:
+    return {
+        "from": left.state,
+        "to": entered.state,
+        "since": timestamp(entered.at / 1000),
+        "reason": reading["reason"],
+        "detail": reading["detail"],
+        "proven": reading["proven"],
+        "target_state": reading["target_state"],
+    }
 
 
 def with_revision(

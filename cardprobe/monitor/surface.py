@@ -45,13 +45,8 @@ def compare(known: Surface, seen: Surface) -> tuple[Surface, ToolDetails | None]
 
     The tools are compared, not the lists' digests, which an earlier release made differently.
     """
-    before, after = _by_name(known.tools), _by_name(seen.tools)
-    added = sorted(after.keys() - before.keys()) if known.whole else []
-    removed = sorted(before.keys() - after.keys()) if seen.whole else []
-    both = sorted(after.keys() & before.keys())
-    if not (seen.whole and known.digest):  # the cap may fall between two tools of one name
-        both = [name for name in both if len(before[name]) == len(after[name]) == 1]
-    changed = [name for name in both if _digests(before[name]) != _digests(after[name])]
+    before, after = by_name(known.tools), by_name(seen.tools)
+    added, removed, changed = changed_names(known, seen)
     merged = [tool for alike in (before | after).values() for tool in alike]
     replaces = seen.whole or len(json.dumps(merged)) > _MAX_KEPT_BYTES
     now_known = seen if replaces else Surface(merged, known.whole, None)
@@ -75,7 +70,19 @@ def compare(known: Surface, seen: Surface) -> tuple[Surface, ToolDetails | None]
     }
 
 
-def _by_name(tools: list[Json]) -> dict[str, list[Json]]:
+def changed_names(known: Surface, seen: Surface) -> tuple[list[str], list[str], list[str]]:
+    """Returns the names of the tools that were added, removed and changed."""
+    before, after = by_name(known.tools), by_name(seen.tools)
+    added = sorted(after.keys() - before.keys()) if known.whole else []
+    removed = sorted(before.keys() - after.keys()) if seen.whole else []
+    both = sorted(after.keys() & before.keys())
+    if not (seen.whole and known.digest):  # the cap may fall between two tools of one name
+        both = [name for name in both if len(before[name]) == len(after[name]) == 1]
+    changed = [name for name in both if _digests(before[name]) != _digests(after[name])]
+    return added, removed, changed
+
+
+def by_name(tools: list[Json]) -> dict[str, list[Json]]:
     """Groups the tools, since a server may give two of them one name, or none."""
     named = defaultdict(list)
     for tool in tools:

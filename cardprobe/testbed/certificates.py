@@ -19,6 +19,7 @@ class Certificates:
         self._name_to_show = name_to_show
         self._authority = trustme.CA(key_type=trustme.KeyType.ECDSA)
         self._valid_from: datetime | None = None
+        self._valid_until: datetime | None = None
         self._context_for = lru_cache(_CACHED_NAMES)(self._mint)
         self._loopback = self._mint("localhost", "127.0.0.1")
         self._loopback.set_tlsext_servername_callback(self._on_hello)
@@ -29,7 +30,11 @@ class Certificates:
 
     def set_start_date(self, valid_from: datetime | None) -> None:
         """Dates the named hosts' certificates anew. A future date plays a client's slow clock."""
-        self._valid_from = valid_from
+        self.set_validity(valid_from, None)
+
+    def set_validity(self, valid_from: datetime | None, valid_until: datetime | None) -> None:
+        """Gives every named host a new certificate. None stands for the far past or future."""
+        self._valid_from, self._valid_until = valid_from, valid_until
         self._context_for.cache_clear()
 
     def serverConnectionForTLS(self, protocol: object) -> SSL.Connection:  # noqa: N802
@@ -54,6 +59,9 @@ class Certificates:
         context.set_options(SSL.OP_NO_TICKET)
         context.set_session_cache_mode(SSL.SESS_CACHE_OFF)
         self._authority.issue_cert(
-            *names, key_type=trustme.KeyType.ECDSA, not_before=self._valid_from
+            *names,
+            key_type=trustme.KeyType.ECDSA,
+            not_before=self._valid_from,
+            not_after=self._valid_until,
         ).configure_cert(context)
         return context

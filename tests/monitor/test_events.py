@@ -17,7 +17,7 @@ A, B, C = ({"name": n, "description": f"Does {n}.", "inputSchema": {}} for n in 
 def changes(watcher, *scripts):
     for routes in scripts:
         watcher.once(routes)
-    return [(event["from"], event["to"]) for event in watcher.events]
+    return [(e["from"], e["to"]) for e in watcher.events if e["kind"] != "clients_changed"]
 
 
 def cut_off(*tools):
@@ -121,7 +121,7 @@ def test_an_upgrade_that_keeps_the_old_handshake_is_seen_within_a_day(watcher):
     watcher.once(mcp_server())
     watcher.watch([*UP, *mcp_server()])
     watcher.run_for(DAY + 1800)
-    assert [event["to"] for event in watcher.events] == ["2026-07-28"]
+    assert changes(watcher) == [("2025-06-18", "2026-07-28")]
 
 
 def test_one_failed_discovery_is_no_change_of_revision(watcher):
@@ -141,5 +141,5 @@ def test_the_shortcut_keeps_the_revision_that_only_discovery_reports(watcher):
 def test_each_kind_of_event_is_written_with_exactly_its_declared_fields(watcher):
     for routes in mcp_server(), modern_server([A]), DOWN, DOWN:
         watcher.once(routes)
-    assert len({event["kind"] for event in watcher.events}) == 3
+    assert len({event["kind"] for event in watcher.events}) == 4
     assert TypeAdapter(list[Event]).validate_python(watcher.events, strict=True) == watcher.events

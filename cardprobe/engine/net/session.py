@@ -21,8 +21,8 @@ class HostSession:
     def __init__(self, *, reuses_connections: bool = True, notes_hosts: bool = False) -> None:
         self.notes_hosts = notes_hosts
         """Whether traces tell of IPv4 and the certificate. Reading that would slow a scan."""
-        self.expiries: dict[str, str | None] = {}
-        """Of each origin's certificate, which a reused connection does not show again."""
+        self.validity: dict[str, tuple[str | None, str | None]] = {}
+        """The dates of each origin's certificate, which a reused connection does not show again."""
         self.reuses_connections = reuses_connections
         """Off for the sealed rule, since libcurl repeats a request if a reused connection dies."""
         self.host: str | None = None

@@ -134,9 +134,11 @@ class Transfer:
         if (session := self._route.session) and session.notes_hosts and not self._route.stands_in:
             origin, addresses = self._route.target.origin, self._route.host_addresses
             if trace["tls_ms"] is not None and self._route.target.scheme == "https":
-                session.expiries[origin] = _expiry(self._curl.getinfo_raw(pycurl.INFO_CERTINFO))
+                session.validity[origin] = _validity(self._curl.getinfo_raw(pycurl.INFO_CERTINFO))
             trace["has_ipv4"] = any(":" not in a for a in addresses) if addresses else None
-            trace["certificate_expires"] = session.expiries.get(origin)
+            starts, trace["certificate_expires"] = session.validity.get(origin, (None, None))
+            if self._request.dates_certificate:
+                trace["certificate_starts"] = starts
         return trace
 
     def _set_connection(self, trust_store: str) -> None:
@@ -329,9 +331,14 @@ def _trace_of(lookup: Lookup | None) -> Trace:
     return trace
 
 
-def _expiry(chain: list[list[tuple[bytes, bytes]]]) -> str | None:
-    """When the host's own certificate expires. OpenSSL writes a date as mail does."""
-    written = dict(chain[0]).get(b"Expire date", b"") if chain else b""
+def _validity(chain: list[list[tuple[bytes, bytes]]]) -> tuple[str | None, str | None]:
+    """When the host's own certificate starts and expires."""
+    own = dict(chain[0]) if chain else {}
+    return _moment(own.get(b"Start date", b"")), _moment(own.get(b"Expire date", b""))
+
+
+def _moment(written: bytes) -> str | None:
+    """OpenSSL writes a date as mail does."""
     moment = http_date(written.decode("latin-1"))
     return None if moment is None else timestamp(moment)
 

@@ -2,22 +2,24 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from cardprobe.clients.kinds import Defect
 from cardprobe.core.jsontext import Json
-from cardprobe.core.text import timestamp
 from cardprobe.core.urls import parse_url
 from cardprobe.engine.politeness.optout import endpoint_key
 from cardprobe.engine.storage.database import pack, transaction, unpack
 from cardprobe.engine.storage.erasure import cover, forget, has_opted_out
 from cardprobe.engine.storage.host_rules import stay_away
 from cardprobe.monitor import schedule
-from cardprobe.monitor.events import Change, Event, StateDetails
+from cardprobe.monitor.changes.baseline import advance
+from cardprobe.monitor.changes.hidden import new_in_tools
+from cardprobe.monitor.events import Change, Event, ToolDetails
 from cardprobe.monitor.observation import Observation, kept_of, observe, public_id
 from cardprobe.monitor.probe import ProbeResult, asked_to_stay_away, discovery_failed
-from cardprobe.monitor.standing import Sighting, Standing, with_revision, with_state
+from cardprobe.monitor.standing import Sighting, Standing, state_details, with_revision, with_state
+from cardprobe.monitor.store.baselines import first_baseline, read_baseline, store_baseline
 from cardprobe.monitor.store.events import add_event
 from cardprobe.monitor.store.observations import add_observation
 from cardprobe.monitor.surface import Surface, compare, surface_of
@@ -57,8 +59,8 @@ class History:
                 stay_away(self._db, host, now + away)
             observation = self._observe(endpoint, line, requests, now, interval)
             before = _standing_of(stored)
-            standing, events = self._apply(endpoint, before, observation, line)
-            if standing.pending and not before.pending:
+            standing, events, in_doubt = self._apply(endpoint, before, observation, result)
+            if in_doubt:
                 due = now + schedule.SECOND_LOOK_SECONDS
             shortcut = None if standing.doubted_revision else result.shortcut
             self._update(
@@ -93,8 +95,10 @@ class History:
         return observation
 
     def _apply(
-        self, endpoint: int, before: Standing, observation: Observation, line: EndpointLine
-    ) -> tuple[Standing, list[Event]]:
+        self, endpoint: int, before: Standing, observation: Observation, result: ProbeResult
+    ) -> tuple[Standing, list[Event], bool]:
+        """Returns the new standing, the events, and whether a second look is wanted soon."""
+        line = result.line
         kept, server = kept_of(line), line["target"] or line
         standing, left = with_state(before, observation)
         # A server that refuses the handshake may name other revisions than it would speak.
@@ -102,39 +106,46 @@ class History:
         standing, revised = with_revision(standing, revision, discovery_failed(line))
         changes: list[Change] = []
         if left and standing.confirmed:
-            details: StateDetails = {
-                "from": left.state,
-                "to": standing.confirmed.state,
-                "since": timestamp(standing.confirmed.at / 1000),
-                "reason": kept["reason"],
-                "detail": kept["detail"],
-                "proven": kept["proven"],
-                "target_state": kept["target_state"],
-            }
-            changes.append(("state_changed", details))
+            changes.append(("state_changed", state_details(left, standing.confirmed, kept)))
         if revised:
             changes.append(("revision_changed", revised))
-        changes += self._tool_changes(endpoint, server)
+        of_tools, hidden = self._compare_tools(endpoint, server)
+        if of_tools:
+            changes.append(("tools_changed", of_tools))
+        stored = read_baseline(self._db, endpoint)
+        known, now = stored or first_baseline(self._db, endpoint), observation.at / 1000
+        baseline, others = advance(
+            known, result, standing, now, revised=bool(revised), hidden_in_tools=hidden
+        )
+        if baseline != stored:
+            store_baseline(self._db, endpoint, baseline)
         self._set_latest(endpoint, standing, observation, kept)
-        return standing, [self._add_event(endpoint, observation.at, c, kept) for c in changes]
+        events = [self._add_event(endpoint, observation.at, c, kept) for c in changes + others]
+        doubts_state = standing.pending is not None and before.pending is None
+        return standing, events, doubts_state or (baseline.doubts_proof and not known.doubts_proof)
 
-    def _tool_changes(self, endpoint: int, server: LiveReading) -> Iterator[Change]:
+    def _compare_tools(
+        self, endpoint: int, server: LiveReading
+    ) -> tuple[ToolDetails | None, list[Defect]]:
+        """Stores the tools. Returns how they changed, and their new hidden instructions."""
         query = "SELECT digest FROM surfaces WHERE endpoint = ? AND own"
         stored = self._db.execute(query, (endpoint,)).fetchone()
         if server["tools_digest"] and stored == (server["tools_digest"],):
-            return
-        if (surface := surface_of(server)) is None:
-            return
+            return None, []
+        if (seen := surface_of(server)) is None:
+            return None, []
+        surface, change, hidden = seen, None, []
         if stored:
             query = "SELECT tools, whole FROM surfaces WHERE endpoint = ?"
             tools, whole = self._db.execute(query, (endpoint,)).fetchone()
-            surface, change = compare(Surface(unpack(tools), bool(whole), stored[0]), surface)
-            if change:
-                yield "tools_changed", change
+            known = Surface(unpack(tools), bool(whole), stored[0])
+            surface, change = compare(known, seen)
+            hidden = list(new_in_tools(known, seen)) if change else []
         self._db.execute(
             "INSERT OR REPLACE INTO surfaces VALUES (?, 1, ?, ?, ?)",
             (endpoint, surface.whole, surface.digest, pack(surface.tools)),
         )
+        return change, hidden
 
     def _set_latest(self, endpoint: int, standing: Standing, seen: Observation, kept: Json) -> None:
         server = kept["target"] or kept

@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 
 from tests.harness import pause, wait_until
-from tests.scripts import TOOLS, mcp_server, modern_server, robots
+from tests.scripts import TOOLS, mcp_server, modern_server, result, robots
 
 HOOK = "https://hooks.example/secret-path"
 
@@ -40,7 +40,8 @@ def test_rounds_from_cron_report_changes_and_a_failing_webhook_loses_none(cli, b
     assert {seen.headers["user-agent"][-20:] for seen in bed.requests} == {"(+ops@probe.example)"}
 
     bed.add({"url": dies, "routes": [{"status": 502}]})
-    bed.add({"url": drifts, "routes": [*modern_server([TOOLS[0] | {"description": "\x1b[2J"}])]})
+    reworded = result({"tools": [TOOLS[0] | {"description": "Finds."}]}, "tools/list")
+    bed.add({"url": drifts, "routes": [reworded, *mcp_server(version="2025-11-25")]})
     bed.add({"url": leaves, "routes": [robots("User-agent: cardprobe\nDisallow: /")]})
     second = cli.run("watch", "--once", "--json", "--webhook", HOOK, "-s", "LOG_LEVEL=DEBUG")
     retries = second.expect(0).err.count("Retry (webhook): event 1 got HTTP 503")
