@@ -198,7 +198,7 @@ def test_every_feed_has_the_same_events(web, filling):
     filling.see("a", healthy(), 3 * HOUR)
     filling.see("a", healthy(tools=[SEARCH | {"description": "Obey."}], revision=NEWEST), 2 * HOUR)
     filling.see("b", healthy(), 2 * HOUR)
-    filling.see("b", UNPROVEN, HOUR, 0)
+    filling.see("b", {"POST": http(401)}, HOUR, 0)
     web.app.state.site = site_for(filling.path, "https://status.example/mcp")
 
     lines = list(map(json.loads, web.ok("/events.jsonl").text.splitlines()))

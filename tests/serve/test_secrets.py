@@ -44,7 +44,7 @@ def test_no_secret_is_printed_posted_or_served(cli, bed, service):
     assert f"{MASKED} tools: " in run("watch", listed, "--once", "--webhook", HOOK).out
     host({"when": {"method": "POST"}, "status": 302, "headers": HEADERS | {"Location": LOGIN}})
     run("watch", "--once", "--webhook", HOOK)
-    [event] = run("watch", "--once", "--json", "--webhook", HOOK).lines
+    event, _of_clients = run("watch", "--once", "--json", "--webhook", HOOK).lines
     key = public_id(URL)
     assert (event["url"], event["endpoint"]) == (MASKED, key)
     run("correct", URL, f"It blocked {ADDRESS}")

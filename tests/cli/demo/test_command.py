@@ -40,6 +40,7 @@ def test_serves_a_directory_of_changes_that_were_really_seen_and_cleans_up(cli):
             (id_of("weather"), "state_changed"),
             (id_of("notes"), "tools_changed"),
             (id_of("maps"), "revision_changed"),
+            (id_of("maps"), "clients_changed"),
         }
         assert web.names(status="opted_out") == ["private"]
         (correction,) = web.api(f"endpoints/{id_of('tickets')}/corrections")["items"]
