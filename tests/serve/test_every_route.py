@@ -26,13 +26,16 @@ ROUTES = [route.path_format for router in ROUTERS for route in router.routes]
 # With a policy, so that the routes of the registry answer.
 site_for = partial(ledgers.site_for, policy=policy_from({"name": "ours", "extends": "baseline@1"}))
 HOSTILE = "<script>x()</script>\"'><img src=x>]]>&\x00\x1b\u202e\uffff\ud800\n# TYPE x"
+NEEDED = {"search": "?q=tool", "inclusion": "?index=0&size=1", "consistency": "?first=1&second=2"}
+# The log keeps a leaf for each erased record. tests/audit checks what is left in it.
+OF_THE_LOG = re.compile(r".*/log(?!/corrected)(/.*)?")
 
 
 def paths(key=A, seq=3):
     given = {"id": key, "key": key, "seq": seq, "name": SERVER, "policy": "strict@1"}
     given |= {"namespace": "example.b", "product": "tool", "version": "latest"}
     given["event_id"] = f"{key}-{(NOW - 2 * HOUR) * 1000}-state_changed"
-    yield from (route.format(**given) + "?q=tool" * route.endswith("/search") for route in ROUTES)
+    yield from (route.format(**given) + NEEDED.get(route.split("/")[-1], "") for route in ROUTES)
     yield from ("/openapi.json", f"/feed.atom?endpoint={key}", f"/dispute?endpoint={key}")
 
 
@@ -68,7 +71,9 @@ def everything(web):
     queries += ["state=skipped", "status=open", "status=opted_out"]
     queries += ["up=true", "up=false", "up=unknown", "q=secret&up=false"]
     lists = [f"{path}?{query}" for path in ("/", "/api/v1/endpoints") for query in queries]
-    return {path: web.get(path).text for path in (*paths(), *lists)}
+    return {
+        path: web.get(path).text for path in (*paths(), *lists) if not OF_THE_LOG.fullmatch(path)
+    }
 
 
 @pytest.mark.parametrize("way", ["ledger", "file", "reason"])

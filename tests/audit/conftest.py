@@ -1,0 +1,1 @@
+from tests.serve.conftest import filling, service, web  # noqa: F401
