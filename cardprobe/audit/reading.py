@@ -97,6 +97,7 @@ class Reading:
         _require_growth(trusted, first)
         try:
             self._sampled = yield from self._choose_endpoints()
+            self._sampled |= yield from self._choose_endpoints(status="retired")
             atom = yield from self._directory.atom()
             self._atom_unknown = set(atom)
             yield from self._read_log(first)
@@ -152,18 +153,18 @@ class Reading:
         head = yield from self._directory.json("head", "/api/v1/log")
         return checkpoint_in(head, self._key, self._found)
 
-    def _choose_endpoints(self) -> Conversation[set[str]]:
+    def _choose_endpoints(self, **filters: str) -> Conversation[set[str]]:
         """Those whose own lists are read: all, or one page of the directory, picked at random."""
 
         def listed(page: int) -> Conversation[Json]:
             path = "/api/v1/endpoints"
-            return self._directory.json("listings", path, page=page, per_page=SAMPLE)
+            return self._directory.json("listings", path, page=page, per_page=SAMPLE, **filters)
 
         first = yield from listed(1)
         if first["total"] > MAX_ENDPOINTS:
             raise CouldNotTell(f"the directory lists more than {MAX_ENDPOINTS:,} endpoints")
         pages = list(range(1, max(1, math.ceil(first["total"] / SAMPLE)) + 1))
-        self._found.sampled = len(pages) > 1 and not self._full
+        self._found.sampled |= len(pages) > 1 and not self._full
         chosen: set[str] = set()
         for page in pages if self._full else [random.choice(pages)]:
             listing = first if page == 1 else (yield from listed(page))

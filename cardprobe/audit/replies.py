@@ -83,7 +83,7 @@ class Directory:
     def __init__(self, url: str) -> None:
         self.url = url
 
-    def get(self, path: str, **query: int) -> Conversation[bytes]:
+    def get(self, path: str, **query: int | str) -> Conversation[bytes]:
         url = self.url + path + (f"?{urlencode(query)}" if query else "")
         result = yield HttpRequest(
             url,
@@ -106,7 +106,7 @@ class Directory:
             raise _TooLong(f"{url} gave more than {MAX_REPLY_BYTES >> 20} MiB")
         return result.body
 
-    def json(self, shape: str, path: str, **query: int) -> Conversation[Any]:
+    def json(self, shape: str, path: str, **query: int | str) -> Conversation[Any]:
         body = yield from self.get(path, **query)
         with suppress(ValueError, RecursionError):
             parsed = (

@@ -19,6 +19,7 @@ from cardprobe.engine.storage.log import log_records
 from cardprobe.engine.storage.log_format import leaf
 from cardprobe.engine.storage.log_key import adopt_key
 from cardprobe.engine.storage.log_tree import StoredTree
+from cardprobe.monitor.store.corrections import add_correction
 from cardprobe.monitor.store.events import add_event
 from cardprobe.monitor.store.foreign import checked_copy
 from cardprobe.monitor.store.merging import Merge
@@ -235,9 +236,11 @@ def test_records_added_after_every_request_are_no_alarm(auditor, filling):
     paths = []
 
     def on_reply(path, result):
-        paths.append(path)
-        filling.see("c", healthy(tools=[{"name": f"t{len(paths)}"}]), HOUR - len(paths))
-        filling.correct("c", "Another.")
+        if not path.endswith("/exchanges"):  # those come after the last checkpoint
+            paths.append(path)
+            change = "revision_changed", {"from": "x", "to": "y"}
+            add_event(filling.db, 2, NOW * 1000 + len(paths), 1, change, for_webhook=False)
+            add_correction(filling.db, B, "Another.", now=NOW + len(paths))
 
     assert auditor.passes(on_reply).events > 3
     assert paths.count("/feed.atom") == 1

@@ -1,6 +1,6 @@
 """Measures the log: appending, checkpoints and proofs at a million entries, and a whole audit.
 
-python -m tests.bench.log [--entries N] [--events N]
+python tests/bench/log.py [--entries N] [--events N]
 """
 
 import argparse
@@ -11,13 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
+import types
 from pathlib import Path
 
 from cardprobe.engine.storage.database import transaction
 from cardprobe.engine.storage.log import log_records
 from cardprobe.engine.storage.log_format import leaf
 from cardprobe.engine.storage.log_tree import StoredTree
-from tests.serve.ledgers import DOWN, HOUR, Filling, healthy, serving, site_for
+
+# waybackpy installs a package called `tests`, which would hide this folder.
+sys.modules["tests"] = types.ModuleType("tests")
+sys.modules["tests"].__path__ = [str(Path(__file__).parents[1])]
+from tests.serve.ledgers import DOWN, HOUR, Filling, healthy, serving, site_for  # noqa: E402
 
 
 def size_of(db):

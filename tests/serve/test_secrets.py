@@ -62,8 +62,10 @@ def test_no_secret_is_printed_posted_or_served(cli, bed, service):
     given = {"id": key, "key": key, "seq": event["seq"], "name": NAME, "policy": "strict@1"}
     given["event_id"] = event["id"]
     routers = (router for router in ROUTERS if router is not registry.router)  # tested on its own
+    needed = {"search": "?q=leaky", "inclusion": "?index=0&size=1"}
+    needed["consistency"] = "?first=1&second=1"
     paths = [route.path_format.format(**given) for router in routers for route in router.routes]
-    paths = [path + "?q=leaky" * path.endswith("/search") for path in paths]
+    paths = [path + needed.get(path.split("/")[-1], "") for path in paths]
     paths += [f"/feed.atom?endpoint={key}", f"/dispute?endpoint={key}"]
     served = {path: service.ok(path).text for path in paths}
     for tool in "get_server", "preflight":

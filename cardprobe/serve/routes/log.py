@@ -18,7 +18,7 @@ from cardprobe.engine.storage.ledger import SCHEMA
 from cardprobe.engine.storage.log_format import encode
 from cardprobe.engine.storage.log_tree import StoredTree
 from cardprobe.engine.terminal import warn
-from cardprobe.serve.directory import log
+from cardprobe.serve import logged
 from cardprobe.serve.directory.snapshot import Snapshot
 from cardprobe.serve.models import Model
 from cardprobe.serve.queries import MAX_SEQ, FormQuery
@@ -93,13 +93,13 @@ def checkpoint(site: ThisSite) -> Response:
 def get_log(site: ThisSite) -> LogHead:
     """The key and the latest checkpoint."""
     with site.reading() as ledger:
-        return _signed(site, log.connection(ledger))
+        return _signed(site, logged.connection(ledger))
 
 
 @router.get("/api/v1/log/entries")
 def list_log_entries(site: ThisSite, span: Annotated[Span, Query()]) -> LogEntries:
     with site.reading() as ledger:
-        return LogEntries(items=log.entries(ledger, span.start, span.limit))
+        return LogEntries(items=logged.entries(ledger, span.start, span.limit))
 
 
 @router.get("/api/v1/log/inclusion")
@@ -125,15 +125,15 @@ def prove_consistency(site: ThisSite, asked: Annotated[ConsistencyQuery, Query()
 @router.get("/api/v1/log/corrected")
 def list_corrected(site: ThisSite) -> Corrected:
     with site.reading() as ledger:
-        return Corrected(items=log.corrected(ledger))
+        return Corrected(items=logged.corrected(ledger))
 
 
 @router.get("/api/v1/events/{seq}/entry")
 def get_event_entry(site: ThisSite, seq: Annotated[int, Path(ge=0, le=MAX_SEQ)]) -> Entry:
     """The event's entry in the log."""
     with site.reading() as ledger:
-        index = log.place_of(ledger, seq)
-        for entry in [] if index is None else log.entries(ledger, index, 1):
+        index = logged.place_of(ledger, seq)
+        for entry in [] if index is None else logged.entries(ledger, index, 1):
             return entry
     raise HTTPException(404, "There is no such event in this directory's log.")
 
@@ -149,7 +149,7 @@ def _signed(site: Site, db: sqlite3.Connection) -> LogHead:
 
 
 def _tree(ledger: Snapshot, name: str, size: int) -> StoredTree:
-    tree = StoredTree(log.connection(ledger))
+    tree = StoredTree(logged.connection(ledger))
     if size > (held := tree.get_size()):
         raise HTTPException(400, f"Bad parameter {name}: the log's size is {held}.")
     return tree
