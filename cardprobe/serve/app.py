@@ -30,7 +30,10 @@ from cardprobe.serve.site import Site
 
 _FEATURES = pages, owners, feeds, health, metrics, api, log, census, census_api, registry, card
 ROUTERS = [each.router for each in _FEATURES]
-_FOR_PROGRAMS = ("/api/", "/events.jsonl", "/openapi.json", health.PATH, metrics.PATH, mcp.PATH)
+_FOR_PROGRAMS = (
+    *("/api/", "/log/", "/events.jsonl", "/openapi.json"),
+    *(health.PATH, metrics.PATH, mcp.PATH),
+)
 
 
 def make_app(site: Site) -> FastAPI:

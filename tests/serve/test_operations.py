@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from cardprobe.alerts.store import register
 from cardprobe.census.entry import ServerEntry
 from cardprobe.core.errors import InputError
 from cardprobe.core.text import epoch_of, timestamp
@@ -58,6 +59,25 @@ def test_an_unhealthy_reply_is_json_and_is_not_stored(web, tmp_path):
     reply = web.get("/healthz")
     assert (reply.status_code, reply.headers["cache-control"]) == (503, "no-store")
     assert reply.json() == {"detail": "The ledger can't be read just now."}
+
+
+def test_health_and_metrics_tell_of_alerts_that_fail(web, filling):
+    def shown():
+        health, gauges = web.ok("/healthz").json(), {s.name: s.value for s in samples(web)}
+        names = "alerts_pending", "alert_destinations_failing"
+        assert [health[name] for name in names] == [gauges[f"cardprobe_{name}"] for name in names]
+        return *(health[name] for name in names), gauges["cardprobe_alerts_failing_seconds"]
+
+    assert shown() == (0, 0, 0)
+    [destination] = register(filling.db, {"json://127.0.0.1:1": "first"}, NOW)
+    filling.db.executemany(
+        "INSERT INTO outbox (destination, seq, endpoint, message, topic, probed, watched)"
+        " VALUES (?, ?2, 1, ?2, 'down', 1, 1)",
+        [(destination, 1), (destination, 2)],
+    )
+    assert shown() == (2, 0, 0)
+    filling.db.execute("UPDATE destinations SET failing_since = ?", (NOW - 90,))
+    assert shown() == (2, 1, 90)
 
 
 def test_a_label_holds_any_url_but_no_secret(web, filling):

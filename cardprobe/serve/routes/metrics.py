@@ -9,7 +9,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
-from cardprobe.serve.directory import events
+from cardprobe.serve.directory import alerts, events
 from cardprobe.serve.directory.snapshot import Snapshot
 from cardprobe.serve.directory.survey import Survey, survey
 from cardprobe.serve.site import Site, ThisSite
@@ -51,6 +51,10 @@ def _totals(ledger: Snapshot, found: Survey) -> Iterator[Gauge]:
     yield Gauge("cardprobe_overdue_seconds", "The longest that a probe has been due.", overdue)
     pending = events.count_pending(ledger)
     yield Gauge("cardprobe_webhook_events_owed", "Events pending for the webhook.", pending)
+    messages, failing, seconds = alerts.delivery(ledger)
+    yield Gauge("cardprobe_alerts_pending", "Alerts that are yet to be delivered.", messages)
+    yield Gauge("cardprobe_alert_destinations_failing", "Whose last delivery failed.", failing)
+    yield Gauge("cardprobe_alerts_failing_seconds", "How long delivery has failed.", seconds)
 
 
 def _each_endpoint(found: Survey) -> Iterator[bytes]:
