@@ -20,7 +20,7 @@ from pages_ledger import DAYS, build
 from cardprobe.serve.directory.listings import SORTS
 
 GOAL_MS = 200
-GROWING = ("days", "events")
+GROWING = ("days", "events", "log", "log_openings")
 AT_ONCE = 8
 
 
