@@ -93,7 +93,7 @@ def test_metrics_count_what_the_directory_counts(web, filling):
     for name, script, age in ("a", healthy(), 0), ("b", DOWN, 0), ("c", DOWN, 3 * DAY):
         filling.see(name, script, age)
     with web.app.state.site.reading() as ledger:
-        counted = listings.count_by_status(ledger, {})
+        counted = listings.tally(ledger, {}).by_status
     assert {s.labels["status"]: s.value for s in samples(web) if "status" in s.labels} == counted
 
 

@@ -231,6 +231,15 @@ def test_every_event_has_a_page_that_the_feed_and_the_history_lead_to(web, filli
     assert "There is no such event" in erased.text
 
 
+def test_an_event_gives_its_place_in_the_log(web, filling):
+    visits.fill_history(filling, 2)
+    page = web.ok(f"/events/{web.api('events')['items'][1]['id']}")
+    (entry,) = html.fromstring(page.text).xpath("//a[. = 'entry 1']/@href")
+    assert web.ok(entry).json()["index"] == 1
+    (checkpoint,) = html.fromstring(page.text).xpath("//footer/a/@href")
+    assert web.ok(checkpoint).text.splitlines()[1] == "2"
+
+
 def test_each_kind_of_event_is_shown_with_its_details(web, filling):
     visits.fill_news(filling)
     expected = {

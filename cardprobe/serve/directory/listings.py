@@ -4,6 +4,7 @@ A retired endpoint is left out, unless that status is the one wanted.
 """
 
 import json
+from dataclasses import dataclass
 
 from cardprobe.core.jsontext import Json
 from cardprobe.monitor.figures import DAY_MS
@@ -40,18 +41,29 @@ _EQUAL = {
 FILTERS = {"q", *_EQUAL}
 
 
-def count_by_status(ledger: Snapshot, wanted: Json) -> dict[Status, int]:
-    where, parameters = _where(wanted)
-    query = f"SELECT status, count(*) FROM listed WHERE {where} GROUP BY status"
-    counts = {Status(status): number for status, number in ledger.rows(query, **parameters)}
-    return {status: 0 for status in Status if status != Status.RETIRED} | counts
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """The first three ignore the filters `up` and `status`, so that a page can offer each."""
+
+    by_up: dict[Up, int]
+    by_status: dict[Status, int]
+    retired: int
+    found: int
+    """How many pass every filter."""
 
 
-def count_by_up_and_status(ledger: Snapshot, wanted: Json) -> dict[tuple[Up, Status], int]:
-    """Counts the retired too, and ignores the filters `up` and `status`."""
+def tally(ledger: Snapshot, wanted: Json) -> Tally:
     where, parameters = _where(wanted | {"up": None, "status": None}, with_retired=True)
     query = f"SELECT {_UP}, status, count(*) FROM listed WHERE {where} GROUP BY 1, 2"
-    return {(Up(up), Status(status)): n for up, status, n in ledger.rows(query, **parameters)}
+    by_up, by_status, found = dict.fromkeys(Up, 0), dict.fromkeys(Status, 0), 0
+    for up, status, number in ledger.rows(query, **parameters):
+        listed = status != Status.RETIRED
+        by_up[up] += number * listed
+        by_status[status] += number
+        has_status = status == wanted["status"] if "status" in wanted else listed
+        found += number * (has_status and wanted.get("up", up) == up)
+    retired = by_status.pop(Status.RETIRED)
+    return Tally(by_up, by_status, retired, found)
 
 
 def find(ledger: Snapshot, wanted: Json, sort: str, limit: int, offset: int) -> list[Json]:

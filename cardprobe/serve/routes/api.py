@@ -30,7 +30,7 @@ class Listings(Page[models.Listing | models.OptedOut]):
 @router.get("/endpoints")
 def list_endpoints(site: ThisSite, search: Annotated[Search, Query()]) -> Listings:
     with site.reading() as ledger:
-        total = sum(listings.count_by_status(ledger, search.filters).values())
+        total = listings.tally(ledger, search.filters).found
         items = records.find(ledger, search, site.config.host_delay)
     return Listings(items=items, total=total, page=search.page, per_page=search.per_page)
 

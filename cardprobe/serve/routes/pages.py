@@ -1,16 +1,15 @@
 """The directory's pages: the list, one endpoint, its events and its badge."""
 
-from collections import Counter
 from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from cardprobe.core.text import printable
-from cardprobe.serve import plots, records, words
+from cardprobe.serve import logged, plots, records, words
 from cardprobe.serve.census import answers
 from cardprobe.serve.directory import events, history, listings
-from cardprobe.serve.directory.snapshot import Status, Up
+from cardprobe.serve.directory.snapshot import Status
 from cardprobe.serve.models import Listing, OptedOut
 from cardprobe.serve.queries import PageNumber, PageSearch
 from cardprobe.serve.rendering import page, xml
@@ -40,20 +39,9 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
         return f"{site.root}/?{query}".removesuffix("?")
 
     with site.reading() as ledger:
-        both = listings.count_by_up_and_status(ledger, search.filters)
-        by_up: Counter[Up] = Counter()
-        by_status: Counter[Status] = Counter()
-        total = 0
-        for (up, status), number in both.items():
-            listed = status != Status.RETIRED
-            by_up[up] += number * listed
-            by_status[status] += number
-            if search.up in (None, up) and (search.status == status if search.status else listed):
-                total += number
-        retired = by_status.pop(Status.RETIRED, 0)
-        unfiltered = 0
+        tally, hidden = listings.tally(ledger, search.filters), 0
         if search.q and len(search.filters) > 1 and search.status != Status.RETIRED:
-            unfiltered = sum(listings.count_by_status(ledger, {"q": search.q}).values())
+            hidden = listings.tally(ledger, {"q": search.q}).found - tally.found
         changes = [] if search.filters else events.newest(ledger, _CHANGES_SHOWN)
         return page(
             site,
@@ -62,15 +50,12 @@ def directory(site: ThisSite, search: Annotated[PageSearch, Query()]) -> Respons
             search=search,
             given=given,
             link=link,
-            totals={up: by_up[up] for up in Up},
-            counts={status: by_status[status] for status in Status if status != Status.RETIRED},
-            retired=retired,
-            unfiltered=unfiltered,
+            tally=tally,
+            hidden=hidden,
             meanings=words.MEANINGS,
             up_names=words.UP_NAMES,
             up_meanings=words.UP_MEANINGS,
-            total=total,
-            last_page=max(1, -(-total // search.per_page)),
+            last_page=max(1, -(-tally.found // search.per_page)),
             choices=listings.choices(ledger),
             listings=records.find(ledger, search, site.config.host_delay),
             events=shown_events(ledger, changes, evidence=False),
@@ -129,7 +114,9 @@ def event(site: ThisSite, event_id: str) -> Response:
             raise HTTPException(404, _NO_EVENT)
         row = records.row_of(ledger, found[0].event["endpoint"])
         now = records.listing(ledger, row, site.config.host_delay)
-        return page(site, "events/one.html", events=found, endpoint=now, host=row["host"])
+        places = [logged.place_of(ledger, each.event["seq"]) for each in found]
+        context = {"events": found, "places": places, "endpoint": now, "host": row["host"]}
+        return page(site, "events/one.html", 200, **context)
 
 
 @router.get("/badge/{key:whole}.svg")
