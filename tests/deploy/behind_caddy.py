@@ -70,6 +70,8 @@ class Deployment:
         authority.issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(self._pem)
         self.ca_file = cli.folder / "ca.pem"
         authority.cert_pem.write_to_path(self.ca_file)
+        self.through = {"connect_to": f"127.0.0.1:{self.port}", "ca_file": self.ca_file}
+        """The settings that send a command to the proxy."""
         trust = {"server_hostname": HOST, "ca_certs": str(self.ca_file), "retries": False}
         pool = urllib3.HTTPSConnectionPool("127.0.0.1", self.port, timeout=30, **trust)
         self._pool = stack.enter_context(pool)
@@ -147,6 +149,9 @@ def test_a_fresh_deployment_comes_up_and_is_restored(read, installed, cli, tmp_p
         check_the_public_side(site, cli)
         check_the_private_side(site, tmp_path)
 
+        cli.run("correct", url, "An entry for the log.", db=ledger).expect(0)
+        audit = "audit", f"https://{HOST}", "--state", "audit.json"
+        cli.run(*audit, **site.through).expect(0)
         cli.run("backup", "copy.sqlite", db=ledger).expect(0)
         before = site.get("/api/v1/endpoints?q=own0").json()
         for name in "watch", "harvest", "serve":
@@ -161,6 +166,7 @@ def test_a_fresh_deployment_comes_up_and_is_restored(read, installed, cli, tmp_p
             site.get("/api/v1/endpoints?q=own0").json()["items"][0]["probed_at"]
             == (before["items"][0]["probed_at"])
         )
+        cli.run(*audit, **site.through).expect(0)
         site.stop("proxy")
 
 
@@ -176,8 +182,7 @@ def check_the_public_side(site, cli):
     assert site.get("/api/v1/policies", **asking, **known).status == 304
     for path in "/metrics", "/metrics?endpoints=0", "/%6detrics", "//metrics", "/x/../metrics":
         assert site.get(path).status == 404, path
-    through = {"connect_to": f"127.0.0.1:{site.port}", "ca_file": site.ca_file}
-    cli.run("check", HOST, **through).expect(0)  # its card, and /mcp with its check of Host
+    cli.run("check", HOST, **site.through).expect(0)  # its card, and /mcp with its check of Host
 
 
 def check_the_private_side(site, folder):
