@@ -10,6 +10,7 @@ from cardprobe.engine.storage.ledger import Ledger
 from cardprobe.monitor.changes.baseline import Baseline
 from cardprobe.monitor.events import KINDS
 from cardprobe.monitor.store.baselines import first_baseline, read_baseline, store_baseline
+from cardprobe.monitor.store.foreign import checked_copy
 from cardprobe.monitor.store.merging import Merge
 from tests.clients.servers import GOOD, TRIGGERS, hello, locked, tool
 from tests.harness import ROOT
@@ -68,6 +69,15 @@ def test_the_readings_of_a_released_ledger_give_baselines(tmp_path):
         ]
     assert any(baseline.instructions for baseline in found)
     assert not any(baseline.clients for baseline in found)
+
+
+def test_a_ledger_with_the_new_kinds_can_be_imported(monitor, tmp_path):
+    monitor.now = 1.7e9  # an import refuses times in the future
+    other = locked("https://b.example/mcp")
+    events = monitor.play(GOOD, hello(instructions=CONCEAL), locked(), other, other)
+    with checked_copy(tmp_path / "ledger.sqlite") as copy:
+        stored = {kind for (kind,) in copy.db.execute("SELECT kind FROM events")}
+    assert stored > {event["kind"] for probed in events for event in probed} >= {"proof_lost"}
 
 
 def test_an_imported_reading_is_no_baseline(monitor, tmp_path):
