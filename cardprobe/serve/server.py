@@ -4,12 +4,11 @@ import os
 import signal
 import socket
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
 import uvicorn
-from fastapi import HTTPException
 
 from cardprobe.core.errors import InputError
 from cardprobe.engine.storage.database import open_read_only
@@ -55,40 +54,42 @@ def make_server(site: Site) -> uvicorn.Server:
 
 
 def run(site: Site, listener: socket.socket) -> None:
-    server, stop = make_server(site), threading.Event()
+    server, address, stop = make_server(site), address_of(listener), threading.Event()
     # uvicorn raises the signal again once it has stopped, and these then take it.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(server, "should_exit", True))
 
-    def on_done(work: Future[None]) -> None:
-        if work.exception():
+    def open_up() -> None:
+        # Masking every URL would double the first scrape. If this fails, that scrape says why.
+        with suppress(Exception):
+            exposition(site)
+        say(f"Serving the directory at {address}/ until Ctrl-C.")
+        if site.offers:
+            threading.Thread(target=keep_judged, args=(site.offers, stop)).start()
+
+    def wait() -> None:
+        assert site.config.db
+        say(f"Waiting for a ledger at {site.config.db}. Until then {address}/ answers 503.")
+        try:
+            while not is_made(site.config.db):
+                if stop.wait(_POLL_SECONDS):
+                    return
+            read_ledger(site.config.db).close()
+        except Exception:
             server.should_exit = True
+            raise
+        site.waiting = False
+        open_up()
 
     with ThreadPoolExecutor(1) as pool:
-        beside = pool.submit(_beside_the_server, site, address_of(listener), stop)
-        beside.add_done_callback(on_done)
         try:
+            if not (waiting := pool.submit(wait) if site.waiting else None):
+                open_up()
             server.run([listener])
         finally:
             stop.set()
-    beside.result()
-
-
-def _beside_the_server(site: Site, address: str, stop: threading.Event) -> None:
-    """Waits for the ledger if need be, and then keeps the registry judged, until `stop`."""
-    if site.waiting:
-        assert site.config.db
-        say(f"Waiting for a ledger at {site.config.db}. Until then {address}/ answers 503.")
-        while not is_made(site.config.db):
-            if stop.wait(_POLL_SECONDS):
-                return
-        read_ledger(site.config.db).close()
-        site.waiting = False
-    with suppress(HTTPException):  # masks every URL now, which would double the first scrape
-        exposition(site)
-    say(f"Serving the directory at {address}/ until Ctrl-C.")
-    if site.offers:
-        keep_judged(site.offers, stop)
+    if waiting:
+        waiting.result()  # raises if the file turned out to be no ledger
 
 
 def is_made(ledger: Path) -> bool:
