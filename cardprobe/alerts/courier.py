@@ -42,9 +42,9 @@ class Courier:
         self.given_up = 0
 
     def decide(self, now: float, *, final: bool = False) -> None:
-        for name in self._held.hosts():
+        for name, endpoints in self._held.undecided().items():
             while True:  # the end of an incident may leave an outage to announce
-                host = self._held.host(name, self._rules)
+                host = self._held.host(name, endpoints, self._rules)
                 plan = decide(host, self._rules, now, final=final)
                 for endpoint in plan.probe_now:
                     self._held.hurry(endpoint, host.readings[endpoint].at, now)
@@ -108,6 +108,10 @@ class Courier:
         key = batch[0].key if alone else f"{batch[0].key}-digest"
         message = Message(text.title, text.body(self._destination.room), text.mood, key)
         failure, name = self._destination.send(message), self._destination.name
+        if failure and failure.partly:
+            self.given_up += 1
+            warn(f"an alert reached only some recipients of {name} ({failure.cause})")
+            failure = None
         if failure is None:
             self.outbox.delivered(batch)
             if self._last and not self._last.rejected:

@@ -19,27 +19,29 @@ class HeldEvents:
         self._db, self._id = db, destination
         self._hurried: dict[int, float] = {}
 
-    def hosts(self) -> list[str]:
-        """Those with an event that is undecided, the oldest first."""
+    def undecided(self) -> dict[str, list[int]]:
+        """The endpoints with an event that is undecided, by host, the oldest first."""
         query = (
-            "SELECT host FROM alert_events JOIN endpoints ON id = endpoint"
+            "SELECT host, json_group_array(id) FROM alert_events JOIN endpoints ON id = endpoint"
             " WHERE destination = ? AND incident IS NULL GROUP BY host ORDER BY min(seq)"
         )
-        return [host for (host,) in self._db.execute(query, (self._id,)).fetchall()]
+        return {host: json.loads(ids) for host, ids in self._db.execute(query, (self._id,))}
 
-    def host(self, name: str, rules: Rules) -> Host:
+    def host(self, name: str, undecided: list[int], rules: Rules) -> Host:
         """Returns a host's events that pass the screen, with its endpoints' latest readings."""
         self._db.execute("BEGIN")  # one snapshot, and no lock that a probe would wait for
         try:
+            readings = self._readings(name)
             rows = self._db.execute(
                 "SELECT screened, seq, id, url, kind, events.at / 1000.0, details, not_before,"
-                " incident, host_down_at FROM alert_events JOIN events USING (seq)"
-                " JOIN endpoints ON id = events.endpoint WHERE destination = ? AND host = ?"
+                " incident, host_down_at"
+                " FROM alert_events AS held INDEXED BY alert_events_endpoint"
+                " JOIN events USING (seq) JOIN endpoints ON id = held.endpoint"
+                " WHERE destination = ? AND held.endpoint IN (SELECT value FROM json_each(?))"
                 " ORDER BY seq",
-                (self._id, name),
+                (self._id, json.dumps([*readings, *undecided])),
             ).fetchall()
             held = [self._held(*row[1:]) for row in rows]
-            readings = self._readings(name)
         finally:
             self._db.execute("COMMIT")
         new = [event for event, (screened, *_) in zip(held, rows, strict=True) if not screened]
@@ -63,7 +65,7 @@ class HeldEvents:
     def _readings(self, host: str) -> dict[int, Reading]:
         query = (
             "SELECT id, at / 1000.0, up, unconfirmed FROM endpoints"
-            " WHERE host = ? AND tier IS NOT NULL AND standing IS NOT NULL ORDER BY due"
+            " WHERE host = ? AND tier IS NOT NULL AND standing IS NOT NULL ORDER BY +due"
         )
         return {
             endpoint: Reading(at, None if up is None else bool(up), bool(unconfirmed))

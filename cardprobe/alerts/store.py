@@ -44,6 +44,10 @@ def register(db: sqlite3.Connection, names: Mapping[str, str], now: float) -> li
     }
     with transaction(db):
         tidy(db, now)
+        db.execute(  # no probe will end the outage of an endpoint that was dropped
+            "DELETE FROM alert_events WHERE incident"
+            " AND (SELECT tier FROM endpoints WHERE id = endpoint) IS NULL"
+        )
         db.execute("UPDATE destinations SET absent_since = coalesce(absent_since, ?)", (now,))
         return [_register(db, salt, digest, names[url]) for digest, url in digests.items()]
 

@@ -68,6 +68,14 @@ def test_a_message_that_is_always_refused_blocks_none_and_is_given_up(
     assert backlog(watch.db).pending == 0 and "given up" in capsys.readouterr().err
 
 
+def test_a_channel_that_is_gone_causes_no_repeats_in_another(watch, service, capsys):
+    watch.notify("slack://T0A/B0B/s3cret/#archived/#ops")
+    revise(watch, "a")
+    watch.minutes(2)
+    assert [post.body["channel"] for post in service.taken] == ["#ops"]
+    assert "only some recipients of destination 1 (Slack) (HTTP 410)" in capsys.readouterr().err
+
+
 def test_nothing_is_given_up_while_everything_is_refused(watch, service):
     service.refuse = lambda post: 400
     revise(watch, "a", "b")

@@ -15,7 +15,7 @@ from cardprobe.alerts.text import address, inert
 from cardprobe.core.errors import InputError
 from cardprobe.engine.config import load_config
 from cardprobe.engine.net import destinations
-from cardprobe.engine.net.destinations import Message, open_destinations
+from cardprobe.engine.net.destinations import Message, Undelivered, open_destinations
 from cardprobe.study.workers.order import portable_settings
 from tests.alerts.services import DISCORD, PAGERDUTY, SLACK, TEAMS, TELEGRAM
 
@@ -112,6 +112,10 @@ class Mailbox:
     def __init__(self):
         self.mail, self.answer = [], "250 OK"
 
+    async def handle_RCPT(self, server, session, envelope, to, options):  # noqa: N802
+        envelope.rcpt_tos.append(to)
+        return "550 No such user" if to.startswith("gone") else "250 OK"
+
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
         self.mail.append(envelope)
         return self.answer
@@ -127,6 +131,7 @@ def test_mail_reaches_a_real_smtp_server_with_no_header_or_markup_of_a_strangers
     server.start()
     try:
         assert send(url) is None and send(f"{url}&format=html") is None
+        assert send(f"{url},gone@ops.example") == Undelivered("SMTP 550", partly=True)
         mailbox.answer = "554 Rejected as spam"
         assert send(url).rejected
     finally:

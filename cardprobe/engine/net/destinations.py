@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType, OverflowMode
@@ -31,6 +31,7 @@ _NO_ANSWER = {
     "connection error": "the connection failed",
 }
 _logged: ContextVar[list[str]] = ContextVar("logged")
+_reached: ContextVar[list[object]] = ContextVar("reached")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ class Undelivered:
     """In our own words, since a library's may quote the URL."""
     unreachable: bool = False
     """No other message would get through now."""
+    partly: bool = False
+    """Some recipients took it and the rest never will, so another try would only repeat it."""
 
     @property
     def rejected(self) -> bool:
@@ -65,6 +68,7 @@ class Destination:
         """The characters that a message may have."""
         if plugin.overflow_mode == OverflowMode.UPSTREAM:
             plugin.overflow_mode = OverflowMode.TRUNCATE
+        plugin.mark_delivered = lambda recipient, **_: _reached.get([]).append(recipient)
         # Left to itself, PagerDuty would open a second incident for each recovery.
         self.resolves = isinstance(plugin, NotifyPagerDuty) and not plugin.dedup
         if self.resolves and not re.search(r"[?&]action=", url, re.IGNORECASE):
@@ -85,6 +89,7 @@ class Destination:
     def _send(self, message: Message) -> Undelivered | None:
         logged: list[str] = []
         _logged.set(logged)
+        _reached.set([])
         if self.resolves:
             self._plugin.dedup = message.key
         try:
@@ -96,7 +101,11 @@ class Destination:
             )
         except Exception as error:  # a plugin's own fault, whose text may hold the URL
             return Undelivered(f"Apprise raised {type(error).__name__}")
-        return None if sent else _why("\n".join(logged))
+        if sent:
+            return None
+        why = _why("\n".join(logged))
+        may_pass = why.unreachable or why.cause.startswith(("HTTP 5", "SMTP 4"))
+        return replace(why, partly=bool(_reached.get()) and not may_pass)
 
 
 def open_destinations(urls: Sequence[str]) -> list[Destination]:
