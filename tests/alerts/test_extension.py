@@ -47,6 +47,7 @@ def test_alerts_outlive_a_refusal_a_hang_and_a_kill_and_no_url_is_shown(cli, bed
 
 def test_bad_settings_are_refused_before_the_ledger_is_made(cli, listed):
     cli.run("watch", listed, "--notify", "s3cret").refused("URL 1 of --notify")
+    cli.run("watch", listed, "--notify", "").refused("URL 1 of --notify is empty")
     cli.run("watch", listed, "--alert-kinds", "tool_changed").refused("mean tools_changed?")
     assert not Path(cli.env["CARDPROBE_DB"]).exists()
 

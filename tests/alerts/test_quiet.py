@@ -184,3 +184,12 @@ def test_imported_events_and_probes_of_unwatched_endpoints_do_not_alert(watch, s
     add_event(watch.db, unwatched, 1, 1, deleted, for_webhook=False)
     watch.tell()
     assert service.titles() == ["A registry entry was deleted on b.example"]
+
+
+def test_a_deploy_that_breaks_a_client_is_one_message_that_names_it(watch, service):
+    schema = {"type": "object", "properties": {"tags": {"type": "array"}}}
+    watch.rounds(1, UP)
+    watch.rounds(1, modern_server([TOOLS[0] | {"inputSchema": schema}]))
+    (post,) = service.taken
+    assert post.body["title"] == "A change broke clients on a.example"
+    assert all(word in post.body["message"] for word in ("VS Code", "items", "tools: changed"))

@@ -71,6 +71,9 @@ def watch(
     alerting = {name: value for name, value in flags.items() if value}
     given = given_settings(settings, db) | alerting
     config = configure(given)
+    for position, url in enumerate(notify or (), 1):
+        if not url.strip():  # as from an unset variable
+            raise InputError(f"URL {position} of --notify is empty")
     if file and (notify or notify_test) and re.match(r"[\w+.-]{2,}:/", str(file)):  # don't show it
         raise InputError("FILE looks like a URL; give --notify before each one")
     if notify_test:
