@@ -125,9 +125,9 @@ class HeldEvents:
                     self._delete([event.seq])
         return dropped
 
-    def _certificate_warnings(self, host: str) -> list[tuple[int, int, str]]:
+    def _certificate_warnings(self, host: str) -> list[tuple[int, str]]:
         query = (
-            "SELECT seq, endpoint, json_extract(details, '$.expires') FROM endpoints"
+            "SELECT seq, json_extract(details, '$.expires') FROM endpoints"
             " JOIN events ON endpoint = endpoints.id JOIN vantages ON vantages.id = events.vantage"
             " WHERE host = ? AND tier IS NOT NULL AND own AND kind = 'certificate_expiring'"
             " AND seq > (SELECT after_seq FROM destinations WHERE id = ?)"

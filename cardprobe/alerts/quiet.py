@@ -1,7 +1,7 @@
 """Decides which of a host's events are told now, which wait, and which are never told."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from cardprobe.alerts.figures import Changes, is_noise
@@ -19,21 +19,10 @@ def screen(event: Held, rules: Rules, figures: Changes) -> tuple[bool, Changes]:
     return not noise, figures
 
 
-def repeated_warnings(warnings: Iterable[tuple[int, int, str]]) -> set[int]:
-    """Takes a host's certificate events as seq, endpoint and expiry. Returns the repeats' seqs.
-
-    An endpoint's second warning is news, unless another's second has come before it.
-    """
-    had: Counter[tuple[int, str]] = Counter()
-    told: Counter[str] = Counter()
-    repeats = set()
-    for seq, endpoint, expires in sorted(warnings):
-        had[endpoint, expires] += 1
-        if had[endpoint, expires] > told[expires]:
-            told[expires] += 1
-        else:
-            repeats.add(seq)
-    return repeats
+def repeated_warnings(warnings: Sequence[tuple[int, str]]) -> set[int]:
+    """Takes a host's certificate events as seq and expiry. Returns all but each one's first."""
+    first = {expires: seq for seq, expires in sorted(warnings, reverse=True)}
+    return {seq for seq, expires in warnings if seq != first[expires]}
 
 
 def decide(host: Host, rules: Rules, now: float, *, final: bool = False) -> Plan:

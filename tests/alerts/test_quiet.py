@@ -9,7 +9,7 @@ from cardprobe.monitor.store.vantages import add_vantage
 from cardprobe.monitor.store.watchlist import register_endpoint
 from tests.alerts.services import PAGERDUTY
 from tests.monitor.watcher import URL
-from tests.scripts import TOOLS, modern_server
+from tests.scripts import TOOLS, mcp_server, modern_server, result
 
 UP, DOWN = modern_server(), [{"status": 502}]
 LONE_DOWN, LONE_BACK = "An endpoint is down on a.example", "An endpoint is back on a.example"
@@ -162,15 +162,14 @@ def test_a_counter_alerts_once_and_words_or_another_number_still_do(watch, servi
     assert len(watch.events) == 6 and told == [0, 1, 1, 1, 2, 3, 3]
 
 
-def test_one_certificate_is_one_message_for_each_of_its_warnings(watch, service):
+def test_one_certificate_is_one_message_for_its_whole_host(watch, service):
     host_of(watch, 3)
     details = {"from": None, "to": "x", "expires": "2024-10-14T00:00:00.000Z", "days_left": 9}
     for endpoint in 1, 2, 3:
         add_event(watch.db, endpoint, 1, 1, ("certificate_expiring", details), for_webhook=False)
         watch.tell()
     assert service.titles() == ["A certificate is about to expire on a.example"]
-    warnings = [(1, 1, "may"), (2, 2, "may"), (3, 3, "june"), (4, 2, "may"), (5, 1, "may")]
-    assert repeated_warnings(warnings) == {2, 5}
+    assert repeated_warnings([(4, "may"), (1, "may"), (3, "june")]) == {4}
 
 
 def test_imported_events_and_probes_of_unwatched_endpoints_do_not_alert(watch, service):
@@ -188,8 +187,9 @@ def test_imported_events_and_probes_of_unwatched_endpoints_do_not_alert(watch, s
 
 def test_a_deploy_that_breaks_a_client_is_one_message_that_names_it(watch, service):
     schema = {"type": "object", "properties": {"tags": {"type": "array"}}}
-    watch.rounds(1, UP)
-    watch.rounds(1, modern_server([TOOLS[0] | {"inputSchema": schema}]))
+    watch.rounds(1, mcp_server())
+    tools = result({"tools": [TOOLS[0] | {"inputSchema": schema}]}, "tools/list")
+    watch.rounds(1, [tools, *mcp_server()])
     (post,) = service.taken
-    assert post.body["title"] == "A change broke clients on a.example"
+    assert post.body["title"] == "Clients are limited on a.example"
     assert all(word in post.body["message"] for word in ("VS Code", "items", "tools: changed"))
