@@ -39,6 +39,18 @@ def crowding_of(db: sqlite3.Connection, host: str, host_delay: float) -> Crowdin
     return Crowding(host, endpoints, real, bool(measured))
 
 
+def weight_of(db: sqlite3.Connection, endpoint: int, gap: int, interval: int) -> int:
+    """A probe's weight in uptime: the seconds since the last, up to the host's real interval.
+
+    A server that is down is often planned at another interval, which a queue evens out.
+    """
+    if gap - interval >= _NOTICEABLE_SECONDS:
+        (host,) = db.execute("SELECT host FROM endpoints WHERE id = ?", (endpoint,)).fetchone()
+        if crowding := crowding_of(db, host, host_delay=0):
+            interval = max(interval, *crowding.intervals.values())
+    return max(1, min(gap, interval))
+
+
 def crowded_hosts(db: sqlite3.Connection, host_delay: float) -> list[Crowding]:
     """Returns every crowded host, the slowest first."""
     candidates = db.execute(

@@ -20,6 +20,7 @@ from cardprobe.monitor.observation import Observation, kept_of, observe, public_
 from cardprobe.monitor.probe import ProbeResult, asked_to_stay_away, discovery_failed
 from cardprobe.monitor.standing import Sighting, Standing, state_details, with_revision, with_state
 from cardprobe.monitor.store.baselines import first_baseline, read_baseline, store_baseline
+from cardprobe.monitor.store.crowding import weight_of
 from cardprobe.monitor.store.events import add_event
 from cardprobe.monitor.store.observations import add_observation
 from cardprobe.monitor.surface import Surface, compare, surface_of
@@ -88,8 +89,10 @@ class History:
             " ORDER BY at DESC LIMIT 1",
             (endpoint, at, self._vantage),
         ).fetchone()
-        covers = min(interval, round((at - previous[0]) / 1000)) if previous else interval
-        weight = schedule.DEFAULT_TIER * 60 if self._rounds else max(1, covers)
+        gap = round((at - previous[0]) / 1000) if previous else interval
+        covers, weight = min(interval, gap), schedule.DEFAULT_TIER * 60
+        if not self._rounds:
+            weight = weight_of(self._db, endpoint, gap, interval)
         observation = observe(line, at + (previous == (at,)), requests, covers, weight)
         add_observation(self._db, endpoint, self._vantage, observation)
         return observation

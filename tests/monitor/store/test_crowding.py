@@ -12,7 +12,8 @@ from cardprobe.monitor.cli.watchlist import edit_the_list
 from cardprobe.monitor.observation import public_id
 from cardprobe.monitor.schedule import DAY, next_slot, real_intervals, turn_of
 from cardprobe.monitor.store.crowding import crowding_of
-from tests.scripts import modern_server
+from tests.harness import block
+from tests.scripts import mcp_server, modern_server
 
 
 def on_host(host, number):
@@ -82,3 +83,21 @@ def test_adding_a_list_names_a_few_crowded_hosts_and_counts_the_rest(tmp_path, c
     _, first, *others, last = capsys.readouterr().err.splitlines()
     assert "big.example has 400 endpoints" in first and "every 10 minutes, not every 5" in first
     assert len(others) == 4 and last.endswith("2 more hosts, with 481 endpoints")
+
+
+def test_on_a_crowded_host_uptime_goes_by_time_and_little_counts_as_observed(watcher):
+    """Up, this server is planned every 10 minutes, and down every 8. The queue evens that out."""
+    watcher.watch(mcp_server({"Mcp-Session-Id": "s$N"}), tier=5)
+    watcher.list.add(on_host("a.example", 1999), 5)
+
+    def probe_after_each_pass(times):
+        for _ in range(times):
+            watcher.now += 3000
+            watcher.list.note_turn(1, 1.5)
+            block(watcher.probe(watcher.list.take(1, watcher.now)))
+
+    probe_after_each_pass(5)
+    watcher.watch([{"when": {"method": "POST"}, "status": 404}])
+    probe_after_each_pass(4)
+    assert watcher.one("SELECT uptime FROM endpoints WHERE id = 1") == pytest.approx(0.5, abs=0.02)
+    assert watcher.one("SELECT observed_seconds FROM days") == 5 * 600 + 4 * 480
