@@ -8,6 +8,7 @@ import heapq
 import math
 import random
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -308,13 +309,12 @@ class Reading:
         for key in sorted(self._sampled):
             feed, served[key] = Feed(self._directory, f"/api/v1/endpoints/{key}/events"), {}
             most = len(self._histories[key].in_api) + PAGE
-            try:
-                for _ in range(most):
-                    if (event := (yield from feed.take(math.inf))) is None:
+            with suppress(NotFound):
+                while len(served[key]) < most and (page := (yield from feed.peek())):
+                    for seq in page:
+                        served[key][seq] = judging.fingerprint((yield from feed.take(seq)))
+                    if page[-1] > self._last_seq:  # the rest is for the next audit
                         break
-                    served[key][event["seq"]] = judging.fingerprint(event)
-            except NotFound:
-                pass
             self._check_order(feed)
         return served
 
