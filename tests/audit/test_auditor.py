@@ -23,7 +23,7 @@ from cardprobe.monitor.store.corrections import add_correction
 from cardprobe.monitor.store.events import add_event
 from cardprobe.monitor.store.foreign import checked_copy
 from cardprobe.monitor.store.merging import Merge
-from tests.audit.auditing import Auditor, with_history
+from tests.audit.auditing import KEYED, Auditor, with_history
 from tests.harness import ROOT
 from tests.protocol.fakes import NEWEST
 from tests.serve.ledgers import DOWN, HOUR, NOW, Filling, healthy, id_of, moved, site_for, url_of
@@ -211,7 +211,7 @@ def test_an_opt_out_erases_and_is_reported_once(auditor, filling):
 
 def test_every_other_way_to_opt_out_passes(auditor, filling, tmp_path):
     filling.see("c", moved("c", healthy()), 2 * HOUR)
-    filling.see("c", moved("c", healthy(tools=[])), HOUR)
+    filling.see("c", moved("c", healthy(tools=[KEYED])), HOUR)
     filling.ledger.add_optout("c.example/new", Source.REQUEST)  # a redirect's target
     filling.see("b", {"POST": HttpResult(failure=Failure.OPTED_OUT)})  # a rule about its query
     (tmp_path / "optouts.txt").write_text("a.example\n")  # its rows remain
