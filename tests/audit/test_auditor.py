@@ -91,6 +91,11 @@ def test_a_deletion_is_not_excused_by_losing_its_opening_nor_by_a_first_audit(au
     }
 
 
+def test_an_event_that_no_feed_could_reach_is_not_shown(auditor, filling):
+    filling.db.execute("UPDATE events SET seq = -1 WHERE seq = 3")
+    assert auditor.web.ok("/feed.atom").text.count("<entry>") == 2
+
+
 def test_a_rebuilt_log_is_no_extension(auditor, filling):
     filling.db.execute("DELETE FROM events WHERE seq = 1")
     rebuild(filling.db)
