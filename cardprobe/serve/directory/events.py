@@ -8,11 +8,7 @@ from cardprobe.monitor.store.events import SELECT_EVENTS, event_line
 from cardprobe.protocol.states import Reason
 from cardprobe.serve.directory.snapshot import Snapshot
 
-# No cursor reaches a `seq` outside this range, so no audit would see an event planted there.
-_PUBLIC = (
-    f"{SELECT_EVENTS} AND endpoints.reason IS NOT '{Reason.OPTED_OUT}'"
-    f" AND +seq BETWEEN 1 AND {2**53 - 1}"
-)
+_PUBLIC = f"{SELECT_EVENTS} AND endpoints.reason IS NOT '{Reason.OPTED_OUT}'"
 
 
 def after(ledger: Snapshot, seq: int, limit: int, key: str | None = None) -> list[Event]:
