@@ -29,7 +29,12 @@ def open_database(path: Path, schema: Schema) -> sqlite3.Connection:
     """Creates or upgrades the file. One of another kind, or a newer one, is refused untouched."""
     with _opening(path, schema, "rwc") as db:
         outdated = _version(db, path, schema) < len(schema.migrations)
-        db.execute("PRAGMA journal_mode = WAL")
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError:  # it does not wait for another process that makes the file
+            with transaction(db):
+                pass
+            db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")  # survives kill -9; a power cut may cost a moment
         if outdated:
             _migrate(db, path, schema)
