@@ -20,6 +20,8 @@ class Certificates:
         self._authority = trustme.CA(key_type=trustme.KeyType.ECDSA)
         self._valid_from: datetime | None = None
         self._valid_until: datetime | None = None
+        self.ends: dict[str, datetime] = {}
+        """When the certificates of these hosts end. Set it before their first handshake."""
         self._context_for = lru_cache(_CACHED_NAMES)(self._mint)
         self._loopback = self._mint("localhost", "127.0.0.1")
         self._loopback.set_tlsext_servername_callback(self._on_hello)
@@ -62,6 +64,6 @@ class Certificates:
             *names,
             key_type=trustme.KeyType.ECDSA,
             not_before=self._valid_from,
-            not_after=self._valid_until,
+            not_after=self.ends.get(names[0], self._valid_until),
         ).configure_cert(context)
         return context

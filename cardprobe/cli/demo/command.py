@@ -11,7 +11,7 @@ import typer
 from cardprobe.core.errors import Exit, InputError
 from cardprobe.engine.config import Config, load_config
 from cardprobe.engine.options import JsonFlag, SettingsOption, given_settings
-from cardprobe.engine.terminal import say, warn
+from cardprobe.engine.terminal import say
 from cardprobe.serve.cli import DEFAULT_PORT, LOOPBACK, require_extra
 
 _SHORTENED = {
@@ -67,63 +67,45 @@ def _study(given: dict[str, str], folder: Path, as_json: bool) -> Exit:
 
 def _directory(given: dict[str, str], port: int) -> Exit:
     require_extra()
+    from cardprobe.cli.demo.listed import BRANDS
+    from cardprobe.cli.demo.operator import keep_watch
+    from cardprobe.engine.crawl.launch import Launcher, project_settings
     from cardprobe.serve import server
     from cardprobe.serve.site import Site
+    from cardprobe.testbed.bed import Testbed
 
-    given = {"CARDPROBE_CONTACT": "operator@directory.example"} | given
     with (
         server.listen(LOOPBACK, port) as listener,
         tempfile.TemporaryDirectory(prefix="cardprobe-") as scratch,
     ):
         ledger, brands = Path(scratch, "ledger.sqlite"), Path(scratch, "simulated-brands.toml")
-        given["CARDPROBE_BRANDS_FILE"] = str(brands)
-        if (code := _fill(given, ledger, brands)) is None:
-            server.run(Site(_confined(given, ledger), simulated=True), listener)
-    return code or Exit.DONE
+        brands.write_text(BRANDS)
+        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        given = {
+            "CARDPROBE_CONTACT": f"{address}/probe.txt",
+            "CARDPROBE_OPERATOR_CONTACT": "operator@directory.example",
+            **given,
+            "CARDPROBE_BRANDS_FILE": str(brands),
+        }
+        launcher = Launcher(project_settings(given, in_study=True))
 
+        async def fill() -> Exit:
+            async with Testbed() as bed:
+                config = _confined(given | bed.settings, ledger)
+                return await keep_watch(launcher, replace(config, base_url=address), bed)
 
-def _fill(given: dict[str, str], db: Path, brands: Path) -> Exit | None:
-    """Watches, then harvests. Returns an exit code only if it was stopped first."""
-    from cardprobe.census.harvest import Harvester, HarvestPlan
-    from cardprobe.cli.demo import listed, watched
-    from cardprobe.engine.crawl.launch import Launcher, project_settings
-    from cardprobe.engine.storage.ledger import using_ledger
-    from cardprobe.monitor.store.corrections import add_correction
-    from cardprobe.testbed.bed import Testbed
-
-    launcher = Launcher(project_settings(given, in_study=True))
-    brands.write_text(listed.BRANDS)
-    urls = db.with_name("simulated-endpoints.txt")
-    urls.write_text("".join(f"{case['url']}\n" for case in watched.hosts(0)))
-
-    async def rounds() -> Exit:
-        say("Demo: the hosts are simulated, and some of them change between the rounds of probes.")
-        async with Testbed() as bed:
-            config = _confined(given | bed.settings, db)
-            for number in range(watched.ROUNDS):
-                for case in watched.hosts(number):
-                    bed.add(case)
-                code = await launcher.crawl("watch", config=config, endpoints=urls, once=True)
-                if code or launcher.interrupted:
-                    return code
-                if number == watched.DISPUTED_ROUND:
-                    with using_ledger(db) as ledger:
-                        note = watched.CORRECTION
-                        add_correction(ledger.db, watched.DISPUTED, note, now=time.time())
-            plan = HarvestPlan(cite=[str(listed.publish(bed, db.parent))])
-            if await Harvester(launcher, config).run(plan) and not launcher.interrupted:
-                warn("the harvest was cut short, so some servers or facts are missing")
-        say(f"The census is made up too. Under Servers, search for {listed.BRAND}.")
-        return Exit.DONE
-
-    with redirect_stdout(io.StringIO()):  # each round's table would bury the address
-        code = launcher.run(rounds)
-    return Exit.DONE if launcher.interrupted else code or None
+        with redirect_stdout(io.StringIO()):  # each round's table would bury the address
+            code = launcher.run(fill)
+        if not (code or launcher.interrupted):
+            say(f"Check its history with: cardprobe audit {address} --state demo-audit.json")
+            paced = replace(_confined(given, ledger), host_delay=Config().host_delay)
+            server.run(Site(paced, simulated=True), listener)
+    return Exit.DONE if launcher.interrupted else code
 
 
 def _confined(given: dict[str, str], db: Path | None) -> Config:
     """The settings without the environment's, so that nothing can lead off this machine."""
-    unset = {"CARDPROBE_PROXY": "", "CARDPROBE_GITHUB_TOKEN": ""}
+    unset = {f"CARDPROBE_{name}": "" for name in ("PROXY", "GITHUB_TOKEN", "NOTIFY")}
     return replace(load_config(given | unset, environ={}), db=db)
 
 

@@ -1,14 +1,16 @@
-"""The made-up servers of the demo's census. Their remotes are the hosts of `watched`."""
+"""The made-up servers of the demo's census. Most remotes are the hosts of `watched`."""
 
 from pathlib import Path
 from typing import Any
 
+from cardprobe.cli.demo import watched
 from cardprobe.testbed.bed import Testbed
 
 BRAND = "Quillpay"
 BRANDS = f'[{BRAND}]\ndomains = ["payments.example"]\ngithub = ["quillpay-inc"]\n'
 
 _CITED = ("quillpay-inc/mcp", "marrowfield/team-notes", "tallyco/tally-books")
+_DELETED, _MOVED = "example.polls/vote", "example.radio/stations"
 _SERVERS: dict[str, dict[str, Any]] = {
     "example.payments/quillpay": {
         "title": "Quillpay",
@@ -70,6 +72,8 @@ _SERVERS: dict[str, dict[str, Any]] = {
         "description": "Internal tools.",
         "remotes": ["https://private.example/mcp"],
     },
+    _DELETED: {"description": "Run a poll.", "remotes": ["https://polls.example/mcp"]},
+    _MOVED: {"description": "Find a radio station.", "remotes": ["https://radio.example/mcp"]},
 }
 _REPOSITORIES: dict[str, dict[str, Any]] = {  # any other is gone
     "quillpay-inc/mcp": {"stars": 1840},
@@ -83,6 +87,8 @@ _REPOSITORIES: dict[str, dict[str, Any]] = {  # any other is gone
 
 def publish(bed: Testbed, folder: Path) -> Path:
     """Fills the stand-ins, and returns the path of a list that cites some of the servers."""
+    for host in "polls", "radio":
+        bed.add({"url": f"https://{host}.example/", "routes": watched.server(host.title(), [])})
     for name, fields in _SERVERS.items():
         bed.registry.add(name, **fields)
     for name, fields in _REPOSITORIES.items():
@@ -94,3 +100,10 @@ def publish(bed: Testbed, folder: Path) -> Path:
     listed = folder / "simulated-list.md"
     listed.write_text("".join(f"https://github.com/{name}\n" for name in _CITED))
     return listed
+
+
+def revise(bed: Testbed) -> None:
+    """Deletes one entry, and gives another a new remote."""
+    bed.registry.set_status(_DELETED, "deleted")
+    moved: dict[str, Any] = {"version": "2.0.0", "remotes": ["https://radio.example/v2/mcp"]}
+    bed.registry.add(_MOVED, **_SERVERS[_MOVED] | moved)

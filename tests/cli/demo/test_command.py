@@ -1,6 +1,7 @@
 import re
 import signal
 
+from cardprobe.monitor.events import KINDS
 from tests.harness import wait_until
 from tests.serve.ledgers import Client, id_of
 
@@ -36,12 +37,23 @@ def test_serves_a_directory_of_changes_that_were_really_seen_and_cleans_up(cli):
     demo = cli.start("demo", "--serve", "--port", 0)
     wait_until(lambda: "Serving" in demo.err or demo.process.poll() is not None)
     with Client(re.search(r"http://[\d.:]+", demo.err)[0]) as web:
-        assert {(event["endpoint"], event["kind"]) for event in web.api("events")["items"]} == {
-            (id_of("weather"), "state_changed"),
-            (id_of("notes"), "tools_changed"),
-            (id_of("maps"), "revision_changed"),
-            (id_of("maps"), "clients_changed"),
-        }
+        events = web.api("events")["items"]
+        assert {event["kind"] for event in events} == set(KINDS)
+        assert [e["kind"] for e in events if e["endpoint"] == id_of("maps")] == ["revision_changed"]
+        assert [e["endpoint"] for e in events].count(id_of("parts")) == 5
+        titles = re.findall(r"^  (\S.*)", demo.err, re.MULTILINE)
+        assert [t for t in titles if "suite" in t or "parts" in t] == [
+            "Tools changed on parts.example",
+            "The host suite.example is down",
+            "The host suite.example is back",
+        ]
+        assert "limited in VS Code" in demo.err and "has 240 endpoints" in demo.err
+        assert "VS Code" in web.ok(re.search(r"/events/\S+-clients_changed", demo.err)[0]).text
+        assert web.names(status="retired") == ["polls", "radio"]
+        assert "operator@directory.example" in web.ok("/dispute").text
+        assert web.ok("/healthz").json()["last_probe_at"]
+        audit = re.search(r"cardprobe (audit .*)", demo.err)[1].split()
+        assert "1 correction" in cli.run(*audit, connect_to=None).expect(0).out
         assert web.names(status="opted_out") == ["private"]
         (correction,) = web.api(f"endpoints/{id_of('tickets')}/corrections")["items"]
         assert correction["observation"]["state"] == "down"
