@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: bench bench-web bench-scale bench-load bench-watch bench-pages bench-search bench-registry bench-harvest install demo test test-fast test-install test-browser test-clients test-deploy interop lint format
+.PHONY: bench bench-web bench-scale bench-load bench-watch bench-pages bench-search bench-registry bench-harvest bench-log bench-following install demo test test-fast test-install test-browser test-clients test-deploy interop lint format
 
 install: $(READY)
 
@@ -33,7 +33,7 @@ test-clients: $(READY) .interop/node/.installed
 	$(BIN)/python -m pytest -q tests/interop/real_clients.py tests/interop/behind_nginx.py
 
 test-deploy: $(READY) .interop/deploy/.installed
-	$(BIN)/python -m pytest -q tests/deploy/own_tools.py tests/deploy/behind_caddy.py
+	$(BIN)/python -m pytest -q tests/deploy/own_tools.py tests/deploy/behind_caddy.py tests/interop/go_log.py
 
 interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed .interop/node/.installed
 	cp tests/interop/node/*.js .interop/node/
@@ -75,6 +75,12 @@ bench-registry: $(READY)
 
 bench-harvest: $(READY)
 	$(BIN)/python tests/bench/harvest.py $(ARGS)
+
+bench-log: $(READY)
+	$(BIN)/python tests/bench/log.py $(ARGS)
+
+bench-following: $(READY)
+	$(BIN)/python tests/bench/following.py $(ARGS)
 
 bench-load: $(READY)
 	$(BIN)/python tests/bench/load.py $(ARGS)
