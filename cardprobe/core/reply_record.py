@@ -2,6 +2,11 @@
 
 from typing import NotRequired, TypedDict
 
+MAX_HEADER_LENGTH = 500
+"""Where the ledger cuts a header."""
+WITHHELD = "(withheld)"
+"""What the ledger keeps of a cookie or a session id."""
+
 
 class BodyFields(TypedDict, total=False):
     """A body. Only one of the two fields is present."""

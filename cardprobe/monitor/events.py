@@ -274,6 +274,8 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _of_state(event: StateChanged) -> str:
+    if event["from"] == event["to"] and event["target_state"]:
+        return f"still redirects, and its target is now {event['target_state']}"
     notes = [event["reason"]]
     if event["to"] == State.GATED and not event["proven"]:
         notes.append("unproven")

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from cardprobe.core.digest import representable
 from cardprobe.core.http import body_of
 from cardprobe.core.jsontext import Json
+from cardprobe.core.reply_record import MAX_HEADER_LENGTH, WITHHELD
 from cardprobe.protocol.exchange import Exchange
 from cardprobe.protocol.oauth import is_worth_remembering
 from cardprobe.protocol.record import EndpointLine, ExchangeLine, LiveReading
 from cardprobe.protocol.requests import SESSION_HEADER
 from cardprobe.protocol.result import Live, live_result
 from cardprobe.protocol.states import REASONS, Reason
-
-MAX_HEADER_LENGTH = 500
-WITHHELD = "(withheld)"
 
 _MAX_BODY_BYTES = 2048
 _MAX_HEADERS = 40

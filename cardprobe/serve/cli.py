@@ -39,6 +39,7 @@ def serve(
     """Publish the ledger: the status directory and the census, as pages, an API and MCP tools."""
     from cardprobe.census.store.preflight_files import read_policy
     from cardprobe.engine.storage.ledger import read_ledger
+    from cardprobe.monitor.notice import contact_warning
 
     require_extra()
     config = configure(given_settings(settings, db))
@@ -60,8 +61,8 @@ def serve(
     with listen(host, port) as listener:
         bound_to = listener.getsockname()[0], host
         site = Site(config, public, bound_to=bound_to, policy=chosen, waiting=waiting)
-        if not config.contact:
-            warn("set CARDPROBE_CONTACT, or the pages can't say where to dispute a record")
+        if warning := contact_warning(config, public):
+            warn(warning)
         run(site, listener)
 
 

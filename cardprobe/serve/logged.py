@@ -1,6 +1,5 @@
 """The log as the public may see it: each leaf, and its opening unless the endpoint opted out."""
 
-import sqlite3
 from contextlib import suppress
 from typing import Any
 
@@ -20,11 +19,6 @@ _SHOWN = (
     "endpoint NOT IN hidden AND"
     f" (SELECT reason FROM endpoints e WHERE e.id = endpoint) IS NOT '{Reason.OPTED_OUT}'"
 )
-
-
-def connection(ledger: Snapshot) -> sqlite3.Connection:
-    """For the tree and the key, which hold nothing that an opt-out hides."""
-    return ledger._db
 
 
 def place_of(ledger: Snapshot, seq: int) -> int | None:

@@ -16,6 +16,7 @@ from cardprobe.core.jsontext import Json, dig
 from cardprobe.core.masking import mask_json, mask_text
 from cardprobe.core.text import timestamp
 from cardprobe.core.urls import host_of
+from cardprobe.engine.storage import published
 from cardprobe.engine.storage.database import unpack
 from cardprobe.engine.terminal import warn
 from cardprobe.monitor import figures
@@ -27,7 +28,6 @@ from cardprobe.protocol.states import State
 from cardprobe.serve import models
 from cardprobe.serve.directory import listings
 from cardprobe.serve.directory.snapshot import Snapshot, Status
-from cardprobe.serve.evidence import masked_exchange
 from cardprobe.serve.queries import Search
 
 _Model = TypeVar("_Model")
@@ -94,7 +94,8 @@ def exchanges(ledger: Snapshot, kept: list[Json]) -> list[models.Exchange]:
     """Returns the exchanges masked, less those with any other host that has opted out since."""
     made = list(_fitting(models.Exchange.model_validate, kept))
     withheld = set(filter(ledger.is_opted_out, {exchange.url for exchange in made}))
-    return [masked_exchange(exchange) for exchange in made if exchange.url not in withheld]
+    shown = (exchange for exchange in made if exchange.url not in withheld)
+    return [each.model_copy(update=published.exchange(each.model_dump())) for each in shown]
 
 
 def events(lines: list[Event]) -> list[Event]:

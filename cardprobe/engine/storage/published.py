@@ -6,10 +6,8 @@ from typing import Any
 
 from cardprobe.core.jsontext import Json, dig
 from cardprobe.core.masking import mask_headers, mask_json, mask_text, mask_url
+from cardprobe.core.reply_record import MAX_HEADER_LENGTH, WITHHELD
 from cardprobe.core.text import timestamp
-
-MAX_HEADER_LENGTH = 500
-WITHHELD = "(withheld)"
 
 EVENT_COLUMNS = "seq, kind, url, public_id, events.at, vantages.name, details"
 FROM_EVENTS = (

@@ -12,6 +12,7 @@ from cardprobe.engine.config import values
 from cardprobe.engine.config.load import parse_value
 from cardprobe.engine.net.outages import WITNESSES_OF_A_MONITOR
 from cardprobe.engine.terminal import say, warn
+from cardprobe.monitor.notice import contact_warning
 from cardprobe.monitor.schedule import TICK, parse_tier, turn_of
 from cardprobe.monitor.spiders.probing import ProbingSpider
 from cardprobe.monitor.store.editing import add_to_list, warn_of_crowding
@@ -61,6 +62,8 @@ class WatchSpider(ProbingSpider):
         self.open_ledger()
         self.hold_lock("watch", "; `watch FILE --add` gives it more endpoints")
         self.set_up(vantage)
+        if warning := contact_warning(self.config, self.config.base_url):
+            warn(warning)
         db = self.ledger.db
         self._follower = Follower(db, tier) if follows else None
         added, hosts = add_to_list(db, endpoints, tier, harvested=harvested)

@@ -1,6 +1,7 @@
 """The hosts that have more watched endpoints than can be probed in time, one after another."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cardprobe.engine.storage.erasure import OPTED_OUT, optout_params
@@ -21,7 +22,9 @@ class Crowding:
     """False until `watch` has probed the host. The length of a conversation is then assumed."""
 
 
-def crowding_of(db: sqlite3.Connection, host: str, host_delay: float) -> Crowding | None:
+def crowding_of(
+    db: sqlite3.Connection, host: str, host_delay: float, file_optouts: Iterable[str] = ()
+) -> Crowding | None:
     """Returns None if the host keeps its schedule. It only reads, and only that host's rows.
 
     `host_delay` counts only until the host is measured, since a measured turn includes it.
@@ -29,7 +32,7 @@ def crowding_of(db: sqlite3.Connection, host: str, host_delay: float) -> Crowdin
     groups = db.execute(
         "SELECT interval, count(*), count(turn_ms), total(turn_ms) / 1000 FROM endpoints"
         f" WHERE host = :host AND {_PROBED} GROUP BY interval",
-        {"host": host} | optout_params(()),
+        {"host": host} | optout_params(file_optouts),
     ).fetchall()
     endpoints, measured, seconds = (sum(group[column] for group in groups) for column in (1, 2, 3))
     usual = seconds / measured if measured else turn_seconds(USUAL_CONVERSATION_SECONDS, host_delay)

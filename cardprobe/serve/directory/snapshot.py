@@ -96,32 +96,32 @@ _folded_address = lru_cache(_REMEMBERED)(lambda text: folded(readable(str(text))
 
 class Snapshot:
     def __init__(self, db: sqlite3.Connection, now: int, file_optouts: Collection[str]) -> None:
-        self._db, self.now, self._file_optouts = db, now, file_optouts
+        self.db, self.now, self._file_optouts = db, now, file_optouts
         self._always = {"now": now, "first_day": first_day_shown(now)} | optout_params(file_optouts)
         self._crowding: dict[str, Crowding | None] = {}
 
     def rows(self, query: str, **parameters: Any) -> list[Any]:
         """Runs a query, which may use `listed`, `:now` and `:first_day`."""
-        return self._db.execute(_LISTED + query, self._always | parameters).fetchall()
+        return self.db.execute(_LISTED + query, self._always | parameters).fetchall()
 
     def records(self, query: str, **parameters: Any) -> list[Json]:
-        cursor = self._db.execute(_LISTED + query, self._always | parameters)
+        cursor = self.db.execute(_LISTED + query, self._always | parameters)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def is_opted_out(self, url: str) -> bool:
         """Whether an opt-out covers this URL, which need not be in the ledger."""
         target = target_of(url)
-        return target is not None and is_covered(self._db, target, self._file_optouts)
+        return target is not None and is_covered(self.db, target, self._file_optouts)
 
     def crowding(self, host: str, host_delay: float) -> Crowding | None:
         """Returns None if the host keeps its schedule."""
         if host not in self._crowding:
-            self._crowding[host] = crowding_of(self._db, host, host_delay)
+            self._crowding[host] = crowding_of(self.db, host, host_delay, self._file_optouts)
         return self._crowding[host]
 
     def servers(self, brands: Brands) -> ServerFactsReader:
-        return ServerFactsReader(self._db, brands, self._file_optouts)
+        return ServerFactsReader(self.db, brands, self._file_optouts)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def atom(request: Request, site: ThisSite, endpoint: str = "") -> Response:
         address=site.address(request),
         key=endpoint,
         url=url,
-        updated=entries[0].event["at"] if entries else timestamp(ledger.now / 1000),
+        updated=entries[0].event["at"] if entries else timestamp(0),  # now would defeat the ETag
         events=entries,
         urn=lambda name: uuid.uuid5(uuid.NAMESPACE_URL, name).urn,
     )

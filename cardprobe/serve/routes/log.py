@@ -93,7 +93,7 @@ def checkpoint(site: ThisSite) -> Response:
 def get_log(site: ThisSite) -> LogHead:
     """The key and the latest checkpoint."""
     with site.reading() as ledger:
-        return _signed(site, logged.connection(ledger))
+        return _signed(site, ledger.db)
 
 
 @router.get("/api/v1/log/entries")
@@ -149,7 +149,7 @@ def _signed(site: Site, db: sqlite3.Connection) -> LogHead:
 
 
 def _tree(ledger: Snapshot, name: str, size: int) -> StoredTree:
-    tree = StoredTree(logged.connection(ledger))
+    tree = StoredTree(ledger.db)
     if size > (held := tree.get_size()):
         raise HTTPException(400, f"Bad parameter {name}: the log's size is {held}.")
     return tree
