@@ -56,7 +56,7 @@ def test_a_whole_harvest_and_then_only_what_changed(cli, bed):
     bed.osv.page_size = 2
     (listed := cli.folder / "awesome.md").write_text("[a](https://github.com/acme/old)", "utf-16")
     bed.add({"url": "https://lists.example", "routes": [{"times": 1, "chunks": [remote]}]})
-    cite = "--cite", listed, "--cite", "https://me:secret@lists.example/all?key=secret"
+    cite = "--cite", listed, "--cite", "https://me:hunter2@lists.example/all?key=hunter2"
     cli.cards({"own.example": own, "claimed.example": claimed, "dead.example": dead})
 
     summary = harvest(cli, *cite, "--cards", cli.folder / "saved-cards", github_token=TOKEN)
@@ -118,7 +118,7 @@ def test_a_whole_harvest_and_then_only_what_changed(cli, bed):
     }
     assert unconfirmed == {"test.spoilt/later", "card:own.example"}
     for file in filter(lambda path: path.is_file(), cli.folder.rglob("*")):
-        assert TOKEN.encode() not in file.read_bytes() and b"secret" not in file.read_bytes(), file
+        assert TOKEN.encode() not in file.read_bytes() and b"hunter2" not in file.read_bytes(), file
 
     cli.run("watch", "--harvested", "--add", "--tier", "5").expect(0)
     watched = cli.rows("SELECT url FROM endpoints WHERE tier = 5")
