@@ -18,16 +18,25 @@ _DAY = 86_400
 _SOON_SECONDS = 2 * _DAY
 _REMEMBERED_SECONDS = 70 * _DAY  # two changes of a month's name
 _MOST_FIGURES = 2000
+_ABRIDGED = "abridged"  # among the figures: when an abridged event was last told
 
+# Words end at ASCII's letters, since Chinese and Japanese put no space around a figure.
+_END = "(?![a-z])"
 _NAME = (
-    r"(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M|[ap]m"
-    r"|Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
-    r"|Sep(?:tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+    r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun|[ap]m"
+    r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    rf"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?){_END}"
+    r"|(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜日"
 )
-_ID = r"(?=[a-f-]{0,20}\d)[0-9a-f]{8,}(?:-[0-9a-f]{4,})*\b"
-_NUMBER = r"\d++(?:[.,:/T+-]\d++)*+(?:Z|st|nd|rd|th)?"
+_ID = r"(?=[a-f-]{0,20}\d)[0-9a-f]{7,64}(?:-[0-9a-f]{4,64}){0,8}(?![a-z0-9])"
+_UNIT = (
+    rf"(?:st|nd|rd|th|ms|[zkbsmhd]|\s(?:sec|second|min|minute|hour|day|week)s?){_END}"
+    r"|[年月日时時分秒]"
+)
+_NUMBER = rf"\d++(?:[.,:/T+-]\d++)*+(?:{_UNIT})?"
 _PART = f"(?:{_ID}|{_NUMBER}|{_NAME})"
-_FIGURE = re.compile(rf"(?<![^\W_])({_PART}(?:,? {_PART})*)")
+_GAP = ",?[ \u00a0\u202f]"
+_FIGURE = re.compile(rf"(?<![a-z\d])({_PART}(?:(?:{_GAP})?{_PART})*)", re.IGNORECASE)
 
 
 def is_noise(kind: str, details: Json, at: float, known: Changes) -> tuple[bool, Changes]:
@@ -42,7 +51,11 @@ def is_noise(kind: str, details: Json, at: float, known: Changes) -> tuple[bool,
     changed = {figure for pair in pairs for figure in _changed(*pair)}
     kept = {f: recent for f, ts in known.items() if (recent := _remembered(ts, at))}
     restless = {f for f, times in kept.items() if len(times) > 1 or at - times[-1] < _SOON_SECONDS}
-    noise = bool(changed) and changed <= restless and not (is_news or details["abridged"])
+    noise = bool(changed) and changed <= restless and not is_news
+    if details["abridged"]:  # the part that was left out may hold news
+        noise = noise and _ABRIDGED in kept and at - kept[_ABRIDGED][-1] < _DAY
+        if not noise:
+            changed.add(_ABRIDGED)
     for figure in filter(None, changed):
         kept[figure] = [*kept.pop(figure, [])[-1:], at]
     return noise, dict(list(kept.items())[-_MOST_FIGURES:])
