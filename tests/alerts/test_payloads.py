@@ -32,6 +32,8 @@ EVENT = {
     "at": "2027-01-05T22:00:00.000Z",
     "id": "d3603cfafb478bfd-1-tools_changed",
     "vantage": "local",
+    "from": "a",
+    "to": "b",
     "added": NAMES,
     "removed": [],
     "changed": [],
@@ -171,7 +173,6 @@ def test_a_failure_is_named_in_our_own_words(service, monkeypatch):
         ("s3cret://s3cret", "does not know"),
         ("slack://s3cret", "part that Slack needs"),
         ("https://a.example/s3cret", "jsons://"),
-        ("json://127.0.0.1/s3cret,slack://s3cret", "looks like two"),
         ("json://[s3cret", "part that JSON needs"),
     ],
 )
@@ -179,6 +180,15 @@ def test_a_bad_url_is_named_by_its_position(bad, cause):
     with pytest.raises(InputError, match=f"URL 2 of .*{cause}") as refusal:
         open_destinations([SLACK, bad])
     assert "s3cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "pasted", ["A,B", "A;B", "A; B;", "'A B'", '"A" "B"', '"A,B"\r', '["A", "B"]', "<A>\n<B>"]
+)
+def test_urls_are_read_as_people_paste_them(pasted):
+    mail = "mailto://u:it's@ops.example?to=a@ops.example,b@ops.example"
+    pasted = pasted.replace("A", mail).replace("B", SLACK)
+    assert load_config({}, {"CARDPROBE_NOTIFY": pasted}).notify == (mail, SLACK)
 
 
 def test_urls_keep_their_commas_and_stay_out_of_a_workers_order():

@@ -45,7 +45,7 @@ class Config:
     connect_to: Annotated[str | None, values.address_and_port] = None
     brands_file: Annotated[Path | None, values.existing_file] = None
     webhook_url: Annotated[str | None, values.url] = None
-    notify: Annotated[tuple[str, ...], values.spaced] = field(default=(), repr=False)
+    notify: Annotated[tuple[str, ...], values.url_list] = field(default=(), repr=False)
     base_url: Annotated[str | None, values.public_address] = None
     alert_kinds: Annotated[tuple[str, ...], values.words] = ()
     alert_after: Annotated[int, values.failures] = 2

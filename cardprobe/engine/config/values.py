@@ -79,9 +79,13 @@ def public_address(text: str) -> str:
     return target.url.rstrip("/")
 
 
-def spaced(text: str) -> tuple[str, ...]:
-    """A list whose items may hold commas."""
-    return tuple(filter(None, (item.rstrip(",") for item in text.split())))
+def url_list(text: str) -> tuple[str, ...]:
+    """URLs that may hold commas, without the quotes and brackets that they were pasted in."""
+    if pasted := re.match(r"""[\["'<]+""", text):
+        marks = re.escape(pasted[0].translate(str.maketrans("[<", "]>")) + pasted[0])
+        text = re.sub(rf"(?<![^\s,;])[{marks}]+|[{marks}]+(?![^\s,;])", " ", text)
+    items = re.split(r"\s+|[,;](?=[A-Za-z][\w+.-]*://)", text)
+    return tuple(filter(None, (item.rstrip(",;") for item in items)))
 
 
 def words(text: str) -> tuple[str, ...]:

@@ -130,8 +130,6 @@ def _plugin_for(position: int, url: str) -> Any:
 
     if not re.match(_SCHEME, url, re.IGNORECASE):
         raise bad("does not start with a scheme such as slack://; write a space in a URL as %20")
-    if re.search(f"[,;]{_SCHEME}", url, re.IGNORECASE):
-        raise bad("looks like two; separate URLs with spaces, or write this comma as %2C")
     asset = AppriseAsset(app_id="cardprobe", app_desc="cardprobe", interpret_emojis=False)
     asset.app_url = asset.image_url_mask = asset.image_url_logo = ""
     try:
