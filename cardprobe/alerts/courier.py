@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from cardprobe.alerts.held import HeldEvents
 from cardprobe.alerts.messages import EVENTS_SHOWN, Draft, digest, draft
-from cardprobe.alerts.model import Rules, Topic
+from cardprobe.alerts.model import Rules
 from cardprobe.alerts.outbox import Outbox, Queued
 from cardprobe.alerts.quiet import decide
 from cardprobe.core.backoff import Backoff
@@ -96,12 +96,13 @@ class Courier:
         return [folded, *singles] if len(folded) > MOST_AT_ONCE else singles
 
     def _is_resolve(self, message: Queued) -> bool:
-        return self._destination.resolves and message.alert.topic in (Topic.BACK, Topic.HOST_BACK)
+        return self._destination.resolves and message.ends_incident
 
     def _send(self, batch: Sequence[Queued], now: float) -> Undelivered | None:
-        drafts = [one for message in batch[::-1][:EVENTS_SHOWN] if (one := self._draft(message))]
+        shown = self.outbox.gravest_first(batch)[:EVENTS_SHOWN]
+        drafts = [one for message in shown if (one := self._draft(message))]
         if not drafts:  # they have opted out
-            self.outbox.remove(batch[-EVENTS_SHOWN:])
+            self.outbox.remove(shown)
             return None
         alone = len(batch) == 1
         text = drafts[0] if alone else digest(drafts, len(batch), self._base_url)

@@ -17,7 +17,7 @@ from cardprobe.core.text import count
 from cardprobe.engine.config import Config
 from cardprobe.engine.storage.database import STORAGE_ERRORS
 from cardprobe.engine.storage.ledger import Ledger
-from cardprobe.engine.terminal import fail, say
+from cardprobe.engine.terminal import fail, say, warn
 from cardprobe.monitor.events import KINDS
 from cardprobe.monitor.spiders.probing import ProbingSpider
 
@@ -42,6 +42,9 @@ class Alerts:
             raise InputError(spider.cannot_store(error)) from None
         if not destinations:
             raise NotConfigured
+        say(f"Alerts go to {', '.join(names.values())}.")
+        if strays := ", ".join(store.unwatched(spider.ledger.db, self._rules.windows)):
+            warn(f"a maintenance window is for {strays}, but no such host or URL is watched")
         self._closing = threading.Event()
         self._abandoned = False
         self._couriers: dict[int, Courier] = {}

@@ -1,22 +1,29 @@
 """Puts an alert into plain words, with a link to each of its events."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cardprobe.alerts.model import Alert, Topic
 from cardprobe.alerts.text import address, inert
 from cardprobe.clients.kinds import Result
 from cardprobe.core.text import count
-from cardprobe.monitor.events import Event, describe
-from cardprobe.protocol.states import REASONS, is_door
+from cardprobe.monitor.events import Event, StateChanged, describe
+from cardprobe.protocol.states import REASONS, State
 
 EVENTS_SHOWN = 10
 
 _LONGEST_LINE = 500
 _LONGEST_MESSAGE = 2800  # a Slack block takes 3,000
 _MOODS = ("info", "success", "warning", "failure")  # the last of them wins
+_OF_A_TOPIC = {
+    Topic.DOWN: "failure",
+    Topic.HOST_DOWN: "failure",
+    Topic.BACK: "success",
+    Topic.HOST_BACK: "success",
+    Topic.PARTLY_BACK: "warning",
+}
 _OF_A_KIND = {
-    "state_changed": ("info", "A change of state"),
     "revision_changed": ("info", "A new protocol revision"),
     "tools_changed": ("info", "Tools changed"),
     "instructions_changed": ("info", "Instructions changed"),
@@ -59,57 +66,75 @@ class Draft:
 
 def draft(alert: Alert, events: Sequence[Event], base_url: str | None) -> Draft:
     """`events` are the alert's first few."""
-    host = address(events[0]["url"]).split("/")[2]
+    events = sorted(events, key=lambda e: -gravity(alert.topic, [(e["kind"], e["to"])]))
+    first = events[0]
+    host = address(first["url"]).split("/")[2]
+    if alert.topic in (Topic.HOST_DOWN, Topic.HOST_BACK):
+        host = re.sub(r":\d+$", "", host)
     some = "An endpoint" if len(alert.seqs) == 1 else count(len(alert.seqs), "endpoint")
     are = "is" if len(alert.seqs) == 1 else "are"
     of_all = f"{alert.probed:,} of its {count(alert.watched, 'watched endpoint')}"
-    lead = ""
+    so_far, lead = " so far" if alert.probed < alert.watched else "", ""
     match alert.topic:
         case Topic.DOWN:
-            mood, title = "failure", f"{some} {are} down on {host}"
+            title = f"{some} {are} down on {host}"
         case Topic.HOST_DOWN:
-            mood, title = "failure", f"The host {host} is down"
-            lead = f"{of_all} have failed, and none has answered since."
+            title = f"The host {host} is down"
+            lead = f"{of_all} have failed{so_far}, and none has worked since."
         case Topic.BACK:
-            mood, title = "success", f"{some} {are} back on {host}"
+            title = f"{some} {are} back on {host}"
         case Topic.HOST_BACK:
-            mood, title = "success", f"The host {host} is back"
-            lead = f"{of_all} answered again. Any that stays down gets a message of its own."
+            title = f"The host {host} is back"
+            lead = f"{of_all} answered again{so_far}. Any that stays down gets its own message."
         case Topic.PARTLY_BACK:
-            mood, title = "warning", f"{some} {are} back on {host}, but not all"
+            title = f"{some} {are} back on {host}, but not all"
         case Topic.CHANGES:
-            events = sorted(events, key=lambda event: -_MOODS.index(_headline(event)[0]))
-            mood, headline = _headline(events[0])
-            title = f"{headline} on {host}"
+            title = f"{_headline(first['kind'], first['to'])[1]} on {host}"
+    mood = _MOODS[gravity(alert.topic, [(first["kind"], first["to"])])]
     entries = [(_words(event), _link(event, base_url)) for event in events]
     return Draft(title, mood, lead, entries, len(alert.seqs))
 
 
 def digest(drafts: Sequence[Draft], total: int, base_url: str | None) -> Draft:
-    """One message in place of many. `drafts` are the newest, newest first."""
+    """One message in place of many. `drafts` are the gravest, in that order."""
     mood = max(("warning", *(one.mood for one in drafts)), key=_MOODS.index)
-    lead = "These came too many at once to send one by one. The newest is first."
+    lead = "These came too many at once to send one by one. The most serious are first."
     lead += f" The directory has them all:\n{base_url}/" if base_url else ""
     entries = [(one.title, one.entries[0][1]) for one in drafts]
     return Draft(f"{count(total, 'alert')} from cardprobe", mood, lead, entries, total)
 
 
-def _headline(event: Event) -> tuple[str, str]:
-    if event["kind"] == "clients_changed":
-        return _OF_A_VERDICT[event["to"]]
-    return _OF_A_KIND[event["kind"]]
+def gravity(topic: Topic, events: Iterable[tuple[str, str | None]]) -> int:
+    """Ranks a message by its mood. `events` are the `kind` and `to` of each."""
+    moods = (_OF_A_TOPIC.get(topic) or _headline(*event)[0] for event in events)
+    return max(map(_MOODS.index, moods), default=0)
+
+
+def _headline(kind: str, to: str | None) -> tuple[str, str]:
+    if kind == "state_changed":
+        now = "now redirects" if to == State.MOVED else f"is now {to}"
+        return "info", f"An endpoint {now}"
+    return _OF_A_VERDICT[str(to)] if kind == "clients_changed" else _OF_A_KIND[kind]
 
 
 def _words(event: Event) -> str:
     said, when = describe(event).rstrip("."), f"At {_minute(event['at'])}"
     if event["kind"] == "state_changed":
-        when = f"Since {_minute(event['since'])}"
-        if not (is_door(event["to"], None) or event["target_state"]):
-            said += f". The probe met {REASONS[event['reason']].phrase}"
+        said, when = _of_state(event), f"Since {_minute(event['since'])}"
     elif event["kind"] == "certificate_expiring":
         said += ". This message stands for every endpoint of the host that has it"
     where = inert(event["vantage"], 40)
     return f"{address(event['url'])} - {inert(said, _LONGEST_LINE)}. {when}, seen from {where}."
+
+
+def _of_state(event: StateChanged) -> str:
+    """As `describe`, with words in place of the reason's code."""
+    if event["from"] == event["to"]:
+        return describe(event)
+    said = f"went from {event['from']} to {event['to']}"
+    if event["to"] != State.OPEN:
+        said += f". The probe met {REASONS[event['reason']].phrase}"
+    return said + (f", whose target is {event['target_state']}" if event["target_state"] else "")
 
 
 def _minute(moment: str) -> str:

@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cardprobe.alerts.messages import EVENTS_SHOWN
+from cardprobe.alerts.messages import EVENTS_SHOWN, gravity
 from cardprobe.alerts.model import Alert, Topic
 from cardprobe.engine.storage.database import transaction
 from cardprobe.engine.storage.erasure import optout_params
@@ -26,6 +27,10 @@ class Queued:
     """The same for the messages of one incident."""
     suspect: bool
     """It has failed where another has not."""
+
+    @property
+    def ends_incident(self) -> bool:
+        return self.alert.topic in (Topic.BACK, Topic.HOST_BACK)
 
 
 class Outbox:
@@ -68,6 +73,26 @@ class Outbox:
         )
         values = {"seqs": json.dumps(alert.seqs)} | optout_params(file_optouts)
         return [event_line(row) for row in self._db.execute(query, values).fetchall()]
+
+    def gravest_first(self, messages: Sequence[Queued]) -> list[Queued]:
+        """The newest first among equals. An outage that another of them ends comes last."""
+        query = (
+            "SELECT message, kind, iif(kind = 'clients_changed', json_extract(details, '$.to'), '')"
+            f" FROM outbox JOIN events USING (seq) WHERE {_THESE}"
+        )
+        events = defaultdict(list)
+        for message, kind, to in self._db.execute(query, self._these(messages)).fetchall():
+            events[message].append((kind, to))
+        ended_by = {message.key: message.id for message in messages if message.ends_incident}
+        return sorted(
+            messages,
+            key=lambda m: (
+                m.id >= ended_by.get(m.key, 0),
+                gravity(m.alert.topic, events[m.id]),
+                m.id,
+            ),
+            reverse=True,
+        )
 
     def remove(self, messages: Sequence[Queued]) -> None:
         self._db.execute(f"DELETE FROM outbox WHERE {_THESE}", self._these(messages))

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cardprobe.core.maintenance import Window
 from cardprobe.engine.storage.database import as_key, transaction
 
 _REMEMBERED_SECONDS = 7 * 86_400
@@ -60,6 +61,13 @@ def undelivered(db: sqlite3.Connection, destination: int) -> tuple[int, str | No
     )
     pending, cause = db.execute(query, (destination,)).fetchone()
     return pending, cause
+
+
+def unwatched(db: sqlite3.Connection, windows: Sequence[Window]) -> list[str]:
+    """The hosts and URLs of these windows that match no watched endpoint."""
+    names = {name for window in windows for name in window.hosts | window.urls}
+    query = "SELECT 1 FROM endpoints WHERE tier AND ? IN (host, url)"
+    return sorted(name for name in names if not db.execute(query, (name,)).fetchone())
 
 
 def tidy(db: sqlite3.Connection, now: float) -> None:

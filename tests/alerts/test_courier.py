@@ -94,6 +94,20 @@ def test_a_long_backlog_is_one_message(watch, service):
     assert service.taken[0].body["message"].endswith("And 20 more.")
 
 
+@pytest.mark.parametrize("ended", [False, True])
+def test_a_digest_leads_with_an_outage_unless_it_has_ended(watch, service, ended):
+    service.refuse = lambda post: 429
+    watch.rounds(2, DOWN)
+    watch.rounds(2, UP if ended else DOWN)
+    revise(watch, *map(str, range(12)))
+    service.refuse = lambda post: None
+    watch.tell()
+    (post,) = service.taken
+    first = post.body["message"].split("\n\n")[1]
+    assert first.startswith("An endpoint is back" if ended else "An endpoint is down")
+    assert post.body["type"] == ("warning" if ended else "failure")
+
+
 def test_a_digest_does_not_swallow_the_end_of_an_incident(watch, service):
     watch.notify(PAGERDUTY)
     watch.rounds(2, DOWN)

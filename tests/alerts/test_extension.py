@@ -48,8 +48,19 @@ def test_alerts_outlive_a_refusal_a_hang_and_a_kill_and_no_url_is_shown(cli, bed
 def test_bad_settings_are_refused_before_the_ledger_is_made(cli, listed):
     cli.run("watch", listed, "--notify", "s3cret").refused("URL 1 of --notify")
     cli.run("watch", listed, "--notify", "").refused("URL 1 of --notify is empty")
+    for arguments in (listed, "--notify", "json://127.0.0.1"), ():
+        stray = cli.run("watch", *arguments, "json://127.0.0.1/s3cret")
+        stray.refused("--notify before each")
+        assert "s3cret" not in stray.err
     cli.run("watch", listed, "--alert-kinds", "tool_changed").refused("mean tools_changed?")
     assert not Path(cli.env["CARDPROBE_DB"]).exists()
+
+
+def test_a_window_for_nothing_that_is_watched_is_pointed_out(cli, service, listed):
+    window = "1:00-2:00 for h0.example https://h0.example/mcp https://h0.example typo.example"
+    done = cli.run("watch", listed, "--once", notify=service.url(), maintenance=window).expect(0)
+    assert "Alerts go to destination 1 (JSON)." in done.err
+    assert "window is for https://h0.example/, typo.example, but" in done.err
 
 
 def test_a_test_message_goes_to_each_destination(cli, service):
@@ -65,3 +76,23 @@ def test_a_webhook_that_slack_refuses_points_to_notify(cli, service, listed):
     cli.bed.add({"url": "https://hooks.example/", "routes": [{"status": 400}]})
     done = cli.run("watch", "--once", "--webhook", "https://hooks.example/").expect(0)
     assert "(HTTP 400)" in done.err and "use --notify" in done.err
+
+
+def test_a_harvest_alerts_on_a_remote_that_it_retires_and_not_on_an_unwatched_one(
+    cli, bed, service
+):
+    cli.env |= {"CARDPROBE_CONTACT": "ops@probe.example", "CARDPROBE_NOTIFY": service.url()}
+    watched, dropped = cli.hosts("h", 2, *modern_server())
+    bed.registry.add("test.a/moved", remotes=[f"{watched}/@here/*a*"])
+    bed.registry.add("test.a/deleted", remotes=[dropped])
+    harvest = "harvest", "--only", "registry"
+    cli.run(*harvest).expect(0)
+    cli.run("watch", "--harvested", "--once").expect(0)
+    cli.rows("UPDATE endpoints SET tier = NULL WHERE url = ?", dropped)
+    bed.registry.add("test.a/moved", version="2", remotes=["https://evil.example/@here"])
+    bed.registry.set_status("test.a/deleted", "deleted")
+    cli.run(*harvest).expect(0)
+    cli.run("watch", "--once").expect(0)
+    assert len(cli.rows("SELECT 1 FROM events")) == 2
+    assert service.titles() == ["A registry entry moved its remote on h0.example"]
+    assert not {"@", "*"} & set(service.taken[0].body["message"])

@@ -41,12 +41,31 @@ def test_an_outage_and_its_end_are_told_in_words_with_a_link(watch, service):
     down, back = (post.body for post in service.taken)
     assert (down["title"], down["type"]) == (LONE_DOWN, "failure")
     assert down["message"] == (
-        f"{URL} - went from open to down (server_error). The probe met a server error. "
+        f"{URL} - went from open to down. The probe met a server error. "
         "Since 2024-10-04 01:00 UTC, seen from local.\n"
         f"https://dir.example/events/{watch.events[0]['id']}"
     )
     assert (back["title"], back["type"]) == (LONE_BACK, "success")
     assert watch.one("SELECT count(*) FROM alert_events") == 0
+
+
+def test_a_new_lock_and_a_dead_redirect_are_told_without_codes(watch, service):
+    watch.rounds(1, UP)
+    watch.rounds(2, [{"status": 401}])
+    watch.rounds(
+        2, [{"when": {"path": "/mcp"}, "status": 307, "headers": {"Location": "/x"}}, *DOWN]
+    )
+    locked, moved = (post.body["message"] for post in service.taken)
+    assert service.titles() == ["An endpoint is now gated on a.example", LONE_DOWN]
+    assert "went from open to gated. The probe met a 401" in locked
+    assert "went from gated to moved. The probe met a redirect, whose target is down." in moved
+
+
+def test_a_host_is_named_without_the_port_of_one_endpoint(watch, service):
+    watch.watch(UP, "http://a.example:8001/mcp")
+    watch.rounds(1, UP)
+    watch.rounds(2, DOWN)
+    assert service.titles() == [HOST_DOWN]
 
 
 def test_an_outage_needs_enough_failures_and_an_untold_one_ends_in_silence(watch, service):
@@ -79,6 +98,7 @@ def test_a_host_gets_one_message_each_way_though_probed_over_half_an_hour(watch,
     assert watch.minutes(5, until=lambda: service.taken) <= 1
     watch.minutes(50)
     assert len(watch.events) == size and service.titles() == [HOST_DOWN]
+    assert ("have failed so far" in service.taken[0].body["message"]) == (size > 5)
     watch.watch(UP)
     watch.minutes(50)
     assert len(watch.events) == 2 * size and service.titles() == [HOST_DOWN, HOST_BACK]
@@ -172,7 +192,7 @@ def test_one_certificate_is_one_message_for_its_whole_host(watch, service):
     assert repeated_warnings([(4, "may"), (1, "may"), (3, "june")]) == {4}
 
 
-def test_imported_events_and_probes_of_unwatched_endpoints_do_not_alert(watch, service):
+def test_imported_events_and_those_of_unwatched_endpoints_do_not_alert(watch, service):
     watch.rounds(1, UP)
     unwatched = register_endpoint(watch.db, parse_url("https://b.example/mcp"))
     theirs = add_vantage(watch.db, "eu", "elsewhere", own=False)
@@ -180,9 +200,11 @@ def test_imported_events_and_probes_of_unwatched_endpoints_do_not_alert(watch, s
     deleted = "entry_deleted", {"from": None, "to": None, "entries": ["x/y"]}
     for endpoint, vantage, change in (1, theirs, revised), (unwatched, 1, revised):
         add_event(watch.db, endpoint, 1, vantage, change, for_webhook=False)
-    add_event(watch.db, unwatched, 1, 1, deleted, for_webhook=False)
+    for endpoint in 1, unwatched:
+        add_event(watch.db, endpoint, 1, 1, deleted, for_webhook=False)
+    watch.db.execute("UPDATE endpoints SET tier = NULL")  # as the harvest then retires it
     watch.tell()
-    assert service.titles() == ["A registry entry was deleted on b.example"]
+    assert service.titles() == ["A registry entry was deleted on a.example"]
 
 
 def test_a_deploy_that_breaks_a_client_is_one_message_that_names_it(watch, service):

@@ -47,10 +47,8 @@ CREATE TABLE outbox (           -- a row for each event of each message
 ) WITHOUT ROWID;
 CREATE INDEX outbox_endpoint ON outbox (endpoint);
 CREATE TRIGGER events_alert AFTER INSERT ON events
-    WHEN (SELECT own FROM vantages WHERE id = new.vantage) AND (
-        new.kind IN ('entry_deleted', 'remote_moved')
-        OR (SELECT tier FROM endpoints WHERE id = new.endpoint)
-    )
+    WHEN (SELECT own FROM vantages WHERE id = new.vantage)
+        AND (SELECT tier FROM endpoints WHERE id = new.endpoint)
     BEGIN INSERT INTO alert_events (destination, seq, endpoint)
         SELECT id, new.seq, new.endpoint FROM destinations; END;
 CREATE TRIGGER alerts_forget AFTER UPDATE OF standing ON endpoints WHEN new.standing IS NULL

@@ -11,8 +11,12 @@ from cardprobe.engine.options import DbOption, SettingsOption, configure, given_
 from cardprobe.engine.terminal import fail, say
 from cardprobe.monitor.cli.watchlist import edit_the_list
 
+# To refuse them itself, since the parser's error would quote a destination's URL.
+TAKES_STRAY_ARGUMENTS = {"allow_extra_args": True}
+
 
 def watch(
+    context: typer.Context,
     file: Annotated[
         Path | None,
         typer.Argument(metavar="[FILE]", help="A URL list, saved cards or a run folder, to add."),
@@ -74,8 +78,11 @@ def watch(
     for position, url in enumerate(notify or (), 1):
         if not url.strip():  # as from an unset variable
             raise InputError(f"URL {position} of --notify is empty")
-    if file and (notify or notify_test) and re.match(r"[\w+.-]{2,}:/", str(file)):  # don't show it
-        raise InputError("FILE looks like a URL; give --notify before each one")
+    if context.args or (file and re.match(r"[\w+.-]{2,}:/", str(file))):
+        raise InputError(
+            "watch takes one FILE, which lists the endpoints' URLs; "
+            "for alerts, give --notify before each URL"
+        )
     if notify_test:
         if file or harvested or once or add or drop:
             raise InputError("--notify-test probes nothing, so it takes no FILE and no mode")
