@@ -18,6 +18,7 @@ from cardprobe.census.names import (
 )
 from cardprobe.census.spelling import key_of
 from cardprobe.core.errors import InputError
+from cardprobe.core.urls import host_of, readable
 
 MAX_QUERY_LENGTH = 200
 
@@ -67,8 +68,7 @@ def read_query(text: str, brands: Brands) -> Query:
         return Query(tuple(typed), product_of(whole_name))
     said = tuple(word for word in typed if word not in GENERIC) or tuple(typed)
     query = Query(said, "".join(said))
-    if _DOMAIN.fullmatch(text.lower()):
-        domain = text.lower().removeprefix("www.")
+    if domain := _as_domain(text):
         brand = next(iter(brands.held_by(domain)), None) or brands.by_key.get("".join(typed))
         rest: tuple[str, ...] = ()
         dot_com = domain if domain.endswith(".com") else None
@@ -114,6 +114,13 @@ def official_for(identity: Identity) -> tuple[str | None, str | None]:
     return None, namespace.holder if namespace.domain and is_main(namespace.domain) else None
 
 
+def _as_domain(text: str) -> str | None:
+    """Returns the text in ASCII, as namespaces have it, if it is a domain."""
+    if not text.isascii() and re.search(r"[/:@?#]", text) is None:
+        text = host_of(f"https://{text}") or text
+    return text.lower().removeprefix("www.") if _DOMAIN.fullmatch(text.lower()) else None
+
+
 def _brand_in(
     typed: tuple[str, ...], said: tuple[str, ...], brands: Brands
 ) -> tuple[Brand | None, tuple[str, ...]]:
@@ -135,6 +142,7 @@ def searchable(entry: ServerEntry) -> tuple[str, ...]:
     hosts = [host_named(url) for url in (*entry.remotes, entry.website or "")]
     hosts.append(namespace.domain if namespace else None)
     # Half of all websites are a repository's page, which says nothing of GitHub.
-    domains = " ".join(host for host in hosts if host and host != "github.com")
+    named = [host for host in hosts if host and host != "github.com"]
+    domains = " ".join([*named, *map(readable, named)])
     texts = own_name(entry), entry.title, domains, entry.description
     return tuple(" ".join(dict.fromkeys(words(t) + words(t, humps=True))) for t in texts)

@@ -6,6 +6,7 @@ import re
 import socket
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -22,6 +23,8 @@ _PLAIN_URL = re.compile(
     r"(https?)://([a-z0-9.-]{1,253})(?::([1-5]?[1-9][0-9]{0,3}))?(/[A-Za-z0-9._~/-]{0,2000})"
 )
 _NUMBER = re.compile(r"\d+|0x[0-9a-f]*")
+_PUNYCODE = re.compile(r"(?<![\w-])xn--([a-z0-9-]{1,59})(?![\w-])")
+_ADDRESS = re.compile(r"(\w+://)?([^/?#]*)(.*)", re.DOTALL)
 _VISIBLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
 _MAX_URL_LENGTH = 65536
 
@@ -110,6 +113,20 @@ def join_url(base: str, reference: str) -> str:
 def host_of(url: str) -> str | None:
     target = target_of(url)
     return target.host if target else None
+
+
+def readable(address: str) -> str:
+    """Returns a URL or a host in its own letters: punycode and percent signs are decoded."""
+    if "xn--" not in address and "%" not in address:
+        return address
+    scheme, host, rest = _ADDRESS.findall(address)[0]
+    return f"{scheme}{_PUNYCODE.sub(_decoded, host)}{unquote(rest)}"
+
+
+def _decoded(label: re.Match[str]) -> str:
+    with suppress(UnicodeError):
+        return label[1].encode().decode("punycode").encode().decode()  # no lone surrogates
+    return label[0]
 
 
 def hosts_in_turn(urls: Iterable[str]) -> list[str]:

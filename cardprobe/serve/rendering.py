@@ -12,12 +12,12 @@ from markupsafe import Markup
 from cardprobe import __version__
 from cardprobe.census.present import cautions_of, is_old
 from cardprobe.clients.rules import all_clients
+from cardprobe.core.urls import readable
 from cardprobe.engine.pages import environment, policy_hash, stylesheet
 from cardprobe.monitor.events import client_name
 from cardprobe.protocol.phrases import met
 from cardprobe.serve import words
 from cardprobe.serve.diffs import diff_lines, visible
-from cardprobe.serve.directory.patterns import readable
 from cardprobe.serve.records import date_of
 from cardprobe.serve.schema_changes import schema_changes
 from cardprobe.serve.site import Site

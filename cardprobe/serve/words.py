@@ -69,8 +69,8 @@ def status_tone(status: str) -> str:
 def label(shown: Listing | OptedOut | Observation) -> str:
     if isinstance(shown, Observation):
         if shown.state == State.MOVED and shown.up is not None:  # it keeps nothing of its target
-            door = "unproven gate" if shown.proven is False else "a door"
-            return f"moved → {door if shown.up else 'no door seen'}"
+            up = "unproven gate" if shown.proven is False else "up"
+            return f"moved → {up if shown.up else 'not up'}"
         return state_name(shown.state, shown.proven, reason=shown.reason)
     if isinstance(shown, Listing) and shown.status in _NAMED_BY_THE_READING:
         return last_read_as(shown)

@@ -83,6 +83,11 @@ def test_the_totals_and_their_lists_agree(site):
         ("new.example/menü/mcp/", ["new"]),
         ("men%c3%bc", ["new"]),
         (quote(unicodedata.normalize("NFD", "new.example/menü")), ["new"]),
+        ("/menü/mcp/", ["new"]),
+        ("/men/", []),
+        ("new.example.", ["new"]),
+        ("<https://wiki.example/mcp>", ["wiki"]),
+        ('"wiki.example/mcp/",', ["wiki"]),
         ("%00", []),
     ],
 )
@@ -100,6 +105,11 @@ def test_search_by_a_query_a_key_or_a_domain(web, filling):
         page = web.ok("/", q=f"https://b.example/mcp?api_key={key}")
         assert "1 to 1 of 1" in page.text and key not in page.text
     assert web.names(q="b.example/mcp/?api_key=hunter") == []
+
+
+def test_a_redirects_observations_use_the_words_of_the_totals(site):
+    assert "moved → not up" in card(site, "relay", "//main")
+    assert "moved → up" in card(site, "wiki", "//main")
 
 
 def test_each_filter_is_shown_with_a_link_that_removes_it_alone(site):
@@ -180,7 +190,8 @@ def test_a_retired_endpoint_leaves_the_list_and_the_counts_and_keeps_its_page(we
     assert web.names(q="gone") == web.names(up="false") == []
     assert web.api("endpoints")["total"] == 200
     assert "1 up 0 not up 199 not known 200 all" in text_of(web.ok("/"))
-    assert "0 all and 1 retired" in text_of(web.ok("/", q="gone"))
+    assert "0 all and 1 retired" in (said := text_of(web.ok("/", q="gone")))
+    assert "No listed endpoint matches, but 1 retired endpoint does." in said
     assert "1 to 1 of 1 " in text_of(web.ok("/", status="retired"))
     found = web.api("endpoints", status="retired")
     assert (found["total"], found["items"][0]["retired_because"]) == (1, "entry_deleted")

@@ -15,7 +15,7 @@ from cardprobe.census.weights import VERSION
 from cardprobe.engine.storage.database import transaction
 
 _RANKED_BY = "ranked by"
-_INDEX_FORMAT = 3  # raise it when a row's meaning changes, and every server is ranked again
+_INDEX_FORMAT = 4  # raise it when a row's meaning changes, and every server is ranked again
 _BATCH = 20
 
 

@@ -18,14 +18,14 @@ from cardprobe.census.store.server_facts import ServerFactsReader
 from cardprobe.core.errors import InputError
 from cardprobe.core.jsontext import Json
 from cardprobe.core.masking import mask_text, mask_url
-from cardprobe.core.urls import target_of
+from cardprobe.core.urls import readable, target_of
 from cardprobe.engine.storage.database import open_read_only
 from cardprobe.engine.storage.erasure import OPTED_OUT, is_covered, optout_params
 from cardprobe.engine.storage.ledger import SCHEMA
 from cardprobe.monitor.figures import STALE_MS, first_day_shown
 from cardprobe.monitor.store.crowding import Crowding, crowding_of
 from cardprobe.protocol.states import Reason, State
-from cardprobe.serve.directory.patterns import folded, readable
+from cardprobe.serve.directory.patterns import folded
 
 
 class Status(StrEnum):

@@ -53,6 +53,16 @@ def test_a_description_never_outranks_the_official_server_and_no_query_moves_tru
     assert official["trust_score"] == market.card("com.acme/mcp")["trust_score"]
 
 
+@pytest.mark.parametrize("typed", ["bücher.com", "BÜCHER.com", "xn--bcher-kva.com", "bücher"])
+def test_a_domain_is_found_in_its_own_letters(census, typed):
+    census.add(ServerEntry("com.xn--bcher-kva/shop"))
+    census.add(ServerEntry("org.other/proxy", remotes=("https://mcp.bücher.com/",)))
+    hits = {hit["name"]: hit["official"] for hit in census.search(typed)}
+    assert hits.keys() == {"com.xn--bcher-kva/shop", "org.other/proxy"}
+    assert not hits["org.other/proxy"]
+    assert bool(hits["com.xn--bcher-kva/shop"]) == ("." in typed)
+
+
 def test_pages_join_up(market):
     pages = [hit for offset in range(0, 12, 3) for hit in market.search("acme", 3, offset)]
     assert pages == market.search("acme")
