@@ -26,8 +26,7 @@ def named_by(which: str) -> str:
     )
 
 
-EVER_NAMED = f"(registry_change IS NOT NULL OR {named_by('true')})"
-"""SQL for whether any entry is known to have named the row of `endpoints` at hand."""
+NAMED_BY_LIVE = named_by("status != 'deleted'")
 
 
 def pass_is_under_way(db: sqlite3.Connection) -> bool:

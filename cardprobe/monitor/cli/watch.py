@@ -22,7 +22,7 @@ def watch(
         typer.Argument(metavar="[FILE]", help="A URL list, saved cards or a run folder, to add."),
     ] = None,
     harvested: Annotated[
-        bool, typer.Option("--harvested", help="Take the harvest's remotes as a FILE's.")
+        bool, typer.Option("--harvested", help="Watch the harvest's remotes, and follow them.")
     ] = False,
     tier: Annotated[
         str | None,

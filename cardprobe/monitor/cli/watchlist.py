@@ -23,7 +23,9 @@ def edit_the_list(
         if drop:
             changed, hosts = drop_from_list(ledger.db, endpoints, harvested=harvested), set[str]()
         else:
-            changed, hosts = add_to_list(ledger.db, endpoints, minutes, harvested=harvested)
+            changed, hosts = add_to_list(
+                ledger.db, endpoints, minutes, harvested=harvested, dropped_too=True
+            )
         done = f"{'Dropped' if drop else 'Added'} {count(changed, 'endpoint')}"
         say(f"{done}; {Watchlist(ledger.db).count():,} on the list.")
         warn_of_crowding(ledger.db, hosts, config.host_delay)

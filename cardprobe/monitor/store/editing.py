@@ -22,8 +22,12 @@ def add_to_list(
     tier: int | None,
     *,
     harvested: bool,
+    dropped_too: bool = False,
 ) -> tuple[int, set[str]]:
-    """Returns how many endpoints are new, and the hosts of all that were given."""
+    """Returns how many endpoints are new, and the hosts of all that were given.
+
+    Without `dropped_too`, the harvest adds no remote that was dropped by hand.
+    """
     watchlist = Watchlist(db)
     with transaction(db):
         added, remotes = watchlist.add(of_file, tier), harvested_remotes(db) if harvested else []
@@ -34,6 +38,13 @@ def add_to_list(
                 f"is taken to be the harvest's and follows the registry ({retired:,} retired now). "
                 "Keep any that your own FILE lists with `watch FILE --add`"
             )
+        if harvested and dropped_too:
+            watchlist.release_dropped()
+        elif harvested and (dropped := watchlist.count_remotes(Listing.DROPPED)):
+            warn(
+                f"left out: {count(dropped, 'remote')} that `--drop` took off the list. "
+                "`watch --harvested --add` undoes that"
+            )
         added += watchlist.add(dict.fromkeys(remotes, ()), tier, Listing.HARVEST)
     return added, {target.host for target in (*of_file, *remotes)}
 
@@ -42,7 +53,16 @@ def drop_from_list(db: sqlite3.Connection, of_file: Iterable[Target], *, harvest
     """Returns how many endpoints are no longer watched."""
     watchlist = Watchlist(db)
     with transaction(db):
-        return watchlist.drop(of_file) + (watchlist.drop_harvested() if harvested else 0)
+        dropped = watchlist.drop(of_file)
+        if not harvested:
+            return dropped
+        infer_listings(db, len(harvested_remotes(db)))
+        if shared := watchlist.count_remotes(Listing.FILE):
+            warn(
+                f"this also drops {count(shared, 'endpoint')} that a FILE had added. "
+                "`watch FILE --add` undoes that"
+            )
+        return dropped + watchlist.drop_harvested()
 
 
 def warn_of_crowding(db: sqlite3.Connection, hosts: Collection[str], host_delay: float) -> None:

@@ -4,10 +4,11 @@ import sqlite3
 from collections import Counter
 
 from cardprobe.engine.storage.database import transaction
-from cardprobe.engine.storage.remotes import EVER_NAMED, named_by
+from cardprobe.engine.storage.remotes import NAMED_BY_LIVE, named_by
 from cardprobe.monitor.store.watchlist import Listing
 
-_LIVE, _DELETED = named_by("status != 'deleted'"), named_by("status = 'deleted'")
+_DELETED = named_by("status = 'deleted'")
+_EVER_NAMED = f"(registry_change IS NOT NULL OR {named_by('true')})"
 _UNRECORDED = "tier IS NOT NULL AND listing IS NULL"
 
 
@@ -17,7 +18,7 @@ def retire(db: sqlite3.Connection, now: float) -> int:
         "UPDATE endpoints SET retired_at = :now, retired_tier = tier, tier = NULL, interval = NULL,"
         " registry_change = coalesce(registry_change, 'entry_deleted')"
         " WHERE retired_at IS NULL AND (tier IS NULL OR listing = :harvest)"
-        f" AND (registry_change IS NOT NULL OR {_DELETED}) AND NOT {_LIVE}",
+        f" AND (registry_change IS NOT NULL OR {_DELETED}) AND NOT {NAMED_BY_LIVE}",
         {"now": round(now * 1000), "harvest": Listing.HARVEST},
     ).rowcount
 
@@ -27,7 +28,7 @@ def bring_back(db: sqlite3.Connection) -> int:
     return db.execute(
         "UPDATE endpoints SET tier = retired_tier, interval = retired_tier * 60, due = 0,"
         " retired_at = NULL, retired_tier = NULL, registry_change = NULL"
-        f" WHERE retired_at IS NOT NULL AND {_LIVE}"
+        f" WHERE retired_at IS NOT NULL AND {NAMED_BY_LIVE}"
     ).rowcount
 
 
@@ -45,7 +46,7 @@ def infer_listings(db: sqlite3.Connection, live_remotes: int) -> int:
     with transaction(db):
         if not db.execute(f"SELECT 1 FROM endpoints WHERE {_UNRECORDED}").fetchone():
             return 0
-        alike = f"{_UNRECORDED} AND {EVER_NAMED} AND domains = '[]'"
+        alike = f"{_UNRECORDED} AND {_EVER_NAMED} AND domains = '[]'"
         tiers = Counter(tier for (tier,) in db.execute(f"SELECT tier FROM endpoints WHERE {alike}"))
         [(tier, harvested)] = tiers.most_common(1) or [(0, 0)]
         if harvested <= live_remotes / 2:

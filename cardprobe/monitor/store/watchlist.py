@@ -10,7 +10,7 @@ from cardprobe.engine.politeness.optout import covering_keys
 from cardprobe.engine.storage.database import transaction, unpack
 from cardprobe.engine.storage.erasure import OPTED_OUT, cover, optout_params
 from cardprobe.engine.storage.host_rules import welcome_at
-from cardprobe.engine.storage.remotes import EVER_NAMED
+from cardprobe.engine.storage.remotes import NAMED_BY_LIVE
 from cardprobe.monitor import schedule
 from cardprobe.monitor.observation import public_id, remembered_in
 from cardprobe.monitor.probe import ProbeJob, Shortcut
@@ -27,7 +27,7 @@ class Listing(StrEnum):
     FILE = "file"
     HARVEST = "harvest"
     DROPPED = "dropped"
-    """By `--drop FILE`. Only a file adds it again."""
+    """By `--drop FILE`. Only a file, or `--add --harvested`, adds it again."""
     HARVEST_DROPPED = "harvest_dropped"
     """By `--drop --harvested`. A later command with `--harvested` adds it again."""
 
@@ -98,15 +98,25 @@ class Watchlist:
             return before - self.count()
 
     def drop_harvested(self) -> int:
-        """Stops watching the remotes that no file lists, and returns how many were watched."""
+        """Stops watching the harvest's remotes, and returns how many were watched."""
         with transaction(self._db):
             before = self.count()
             self._db.execute(
-                f"UPDATE endpoints SET {_UNWATCHED}, listing = :dropped"
-                f" WHERE listing = :harvest OR (listing IS NULL AND {EVER_NAMED})",
-                {"harvest": Listing.HARVEST, "dropped": Listing.HARVEST_DROPPED},
+                f"UPDATE endpoints SET {_UNWATCHED}, listing = ?"
+                f" WHERE listing = ? OR (listing IS NOT ? AND {NAMED_BY_LIVE})",
+                (Listing.HARVEST_DROPPED, Listing.HARVEST, Listing.DROPPED),
             )
             return before - self.count()
+
+    def count_remotes(self, listing: Listing) -> int:
+        """Returns how many remotes of live entries are listed in this way."""
+        query = f"SELECT count(*) FROM endpoints WHERE listing = ? AND {NAMED_BY_LIVE}"
+        return int(self._db.execute(query, (listing,)).fetchone()[0])
+
+    def release_dropped(self) -> None:
+        """Lets the harvest add the remotes that `--drop FILE` took off."""
+        query = f"UPDATE endpoints SET listing = ? WHERE listing = ? AND {NAMED_BY_LIVE}"
+        self._db.execute(query, (Listing.HARVEST_DROPPED, Listing.DROPPED))
 
     def note_turn(self, endpoint: int, seconds: float) -> None:
         query = "UPDATE endpoints SET turn_ms = ? WHERE id = ? AND at IS NOT NULL"

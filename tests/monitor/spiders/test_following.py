@@ -75,7 +75,9 @@ def test_only_a_whole_pass_retires_and_cron_hears_of_it(cli, bed):
     bed.registry.add("test.a/deleted", remotes=[deleted])
     bed.registry.add("test.a/first", remotes=[passed_on])
     harvest(cli)
-    cli.run("watch", "--harvested", "--add").expect(0)
+    (listed := cli.folder / "urls.txt").write_text(deleted)
+    for arguments in ["--harvested", "--add"], [listed, "--drop"], ["--harvested", "--add"]:
+        cli.run("watch", *arguments).expect(0)
 
     bed.registry.set_status("test.a/deleted", "deleted")
     bed.registry.set_status("test.a/first", "deleted")

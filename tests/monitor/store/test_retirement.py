@@ -66,7 +66,7 @@ def test_a_file_or_another_live_entry_keeps_an_endpoint(db, file_first):
     assert (hosts(db, "tier"), hosts(db, "retired_at")) == ({"mine", "shared", "alone"}, set())
 
 
-def test_what_was_dropped_by_hand_stays_dropped(db):
+def test_what_was_dropped_by_hand_stays_dropped_until_it_is_added(db, capsys):
     publish(db, "a/one", "dropped", "kept")
     add_to_list(db, {}, 5, harvested=True)
     assert drop_from_list(db, file("dropped"), harvested=False) == 1
@@ -75,15 +75,19 @@ def test_what_was_dropped_by_hand_stays_dropped(db):
     assert Follower(db, 5).step() == []
     assert add_to_list(db, {}, 5, harvested=True)[0] == 0
     assert hosts(db, "tier = 5") == hosts(db, "tier") == {"kept"}
+    assert "left out: 1 remote that `--drop`" in capsys.readouterr().err
+    assert add_to_list(db, {}, 5, harvested=True, dropped_too=True)[0] == 1
+    drop_from_list(db, file("dropped"), harvested=False)
     assert add_to_list(db, file("dropped"), None, harvested=False)[0] == 1
 
 
-def test_dropping_the_harvest_holds_until_it_is_asked_for_again(db):
-    publish(db, "a/one", "theirs", "mine")
-    add_to_list(db, file("mine"), None, harvested=True)
-    assert drop_from_list(db, {}, harvested=True) == 1
+def test_dropping_the_harvest_holds_until_it_is_asked_for_again(db, capsys):
+    publish(db, "a/one", "theirs", "both")
+    add_to_list(db, file("mine", "both"), None, harvested=True)
+    assert drop_from_list(db, {}, harvested=True) == 2
+    assert "1 endpoint that a FILE had added" in capsys.readouterr().err
     assert Follower(db, None).step() == [] and hosts(db, "tier") == {"mine"}
-    assert add_to_list(db, {}, None, harvested=True)[0] == 1
+    assert add_to_list(db, {}, None, harvested=True)[0] == 2
 
 
 def test_a_large_harvest_comes_in_steps_that_heed_changes(db):
@@ -163,3 +167,12 @@ def test_a_version_4_list_that_came_from_a_file_is_kept(db):
     add_to_list(db, {}, None, harvested=True)
     publish(db, "a/live", status="deleted")
     assert hosts(db, "tier") == {"one", "gone"}
+
+
+def test_dropping_the_harvest_of_version_4_spares_a_files_deleted_remote(db):
+    publish(db, "a/live", "one", "two")
+    publish(db, "a/gone", "gone", "mine", status="deleted")
+    as_version_4_listed(db, 30, file("one", "two", "gone"))
+    as_version_4_listed(db, 5, file("mine"))
+    assert drop_from_list(db, {}, harvested=True) == 3
+    assert hosts(db, "tier") == {"mine"}
