@@ -38,6 +38,7 @@ def contact_warning(config: Config, directory: str | None = None) -> str | None:
 
 
 def _is_ours(contact: str, directory: str | None) -> bool:
+    contact = contact.removeprefix("+")  # as a User-Agent writes it
     if (page := target_of(contact if "://" in contact else f"https://{contact}")) is None:
         return False
     if page.bare_path.endswith("/probe.txt"):

@@ -16,11 +16,12 @@ from cardprobe.protocol.tool_digest import with_sorted_sets
 _SCHEMAS = ("inputSchema", "outputSchema")
 _DEFINITIONS = ("$defs", "definitions")
 _BY_NAME = ("properties", "patternProperties", "dependentSchemas", *_DEFINITIONS)
+_COMBINED = ("allOf", "anyOf", "oneOf")
 # The keywords that hold a schema or a list of them, with what each adds to an argument's name.
 _INNER = {
     **dict.fromkeys(("items", "prefixItems", "additionalItems", "contains"), "[]"),
     **dict.fromkeys(("additionalProperties", "unevaluatedProperties"), ".*"),
-    **dict.fromkeys(("allOf", "anyOf", "oneOf", "not", "if", "then", "else"), ""),
+    **dict.fromkeys((*_COMBINED, "not", "if", "then", "else"), ""),
 }
 _LONGEST_VALUE = 120
 _MOST_USES = 5
@@ -102,6 +103,8 @@ def _compare(before: Any, after: Any, place: _Place) -> _Found:
         elif keyword in _INNER and _are_lists(old, new) and len(old or ()) == len(new or ()):
             for index, pair in enumerate(zip(old or (), new or (), strict=True)):
                 yield from _compare(pair[0], pair[1], place.inside(keyword, index))
+        elif keyword in _COMBINED and _are_lists(old, new):
+            yield from _of_alternatives(before[keyword], after[keyword], keyword, place)
         elif keyword != "required" or not _are_lists(old or [], new or []):
             yield from _of_keyword(before, after, keyword, place)
 
@@ -121,6 +124,14 @@ def _of_members(before: Json, after: Json, keyword: str, place: _Place) -> _Foun
             if keyword == "properties":
                 notes.append("required" if name in _required(after) else "optional")
             yield inner, f"{what}added" + f" ({', '.join(notes)})" * bool(notes), None
+
+
+def _of_alternatives(old: list[Any], new: list[Any], keyword: str, place: _Place) -> _Found:
+    for verb, members, others in ("lost", old, new), ("gained", new, old):
+        unchanged = set(map(_text, others))
+        for index, member in enumerate(members):
+            if _text(member) not in unchanged:
+                yield place.inside(keyword, index), f"{keyword} {verb} {_brief(member)}", None
 
 
 def _of_required(before: Json, after: Json, place: _Place) -> _Found:

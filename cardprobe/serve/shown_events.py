@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from cardprobe.census.store.listing import held
 from cardprobe.core.jsontext import Json
 from cardprobe.core.masking import mask_text, mask_url
 from cardprobe.monitor.events import Event
@@ -27,6 +28,8 @@ class ShownEvent:
     event: Event
     target: Target | None
     exchanges: list[models.Exchange]
+    held_entries: list[str]
+    """Those of its entries that have a page. An imported event may name others."""
 
 
 def shown_events(ledger: Snapshot, lines: list[Event], *, evidence: bool) -> list[ShownEvent]:
@@ -35,8 +38,15 @@ def shown_events(ledger: Snapshot, lines: list[Event], *, evidence: bool) -> lis
         state = event["target_state"] if event["kind"] == "state_changed" else None
         kept = (events.evidence(ledger, event["seq"]) if evidence or state else None) or []
         target = _target(kept, state) if state else None
-        shown.append(ShownEvent(event, target, records.exchanges(ledger, kept) if evidence else []))
+        exchanges = records.exchanges(ledger, kept) if evidence else []
+        shown.append(ShownEvent(event, target, exchanges, _held_entries(ledger, event)))
     return shown
+
+
+def _held_entries(ledger: Snapshot, event: Event) -> list[str]:
+    if event["kind"] == "entry_deleted" or event["kind"] == "remote_moved":
+        return [name for name in event["entries"] if held(ledger.db, name)]
+    return []
 
 
 def _target(kept: list[Json], state: str) -> Target | None:

@@ -92,3 +92,17 @@ def test_a_long_name_and_a_long_chain_of_definitions_are_cut():
     chain = {f"N{n}": taking(next={"$ref": f"#/$defs/N{n + 1}"}) for n in range(50)}
     before, after = (chain["N0"] | {"$defs": chain | {"N50": end}} for end in (TEXT, NUMBER))
     assert told(before, after) == ["$defs.N50: type was string, and is now number"]
+
+
+def test_an_alternative_that_comes_or_goes_is_named_alone():
+    shared = {"type": "string", "description": "Long enough to fill the line. " * 5}
+    before, after = (
+        {"properties": {"when": {"anyOf": [shared, *others]}}}
+        for others in ([{"type": "null"}], [{"type": "integer"}, {"type": "boolean"}])
+    )
+    found = schema_changes({"tool": "t", "field": "inputSchema", "before": before, "after": after})
+    assert [(change.arguments, change.said) for change in found] == [
+        (["when"], 'anyOf lost {"type": "null"}'),
+        (["when"], 'anyOf gained {"type": "integer"}'),
+        (["when"], 'anyOf gained {"type": "boolean"}'),
+    ]

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import pytest
 from lxml import html
 
+from cardprobe.census.entry import ServerEntry
+from cardprobe.census.store.records import put_entry
 from cardprobe.core.urls import parse_url
 from cardprobe.engine.config import Config
 from cardprobe.engine.politeness.optout import Source
@@ -278,6 +280,7 @@ def test_each_kind_of_event_is_shown_with_its_details(web, filling):
         "ops.example/probe.txt?from=logs",
         "https://status.example/mcp/dispute",
         "http://STATUS.example/mcp/",
+        "+https://status.example/mcp/probe.txt",
     ],
 )
 def test_a_contact_that_leads_back_here_is_not_offered(web, filling, contact):
@@ -329,3 +332,11 @@ def test_an_unknown_badge_says_unknown(site, headers, status):
 def test_a_bad_parameter_gets_a_sentence(site, path, sentence):
     reply = site.get(path)
     assert (reply.status_code, sentence in reply.text) == (400, True), reply.text[-300:]
+
+
+def test_an_event_links_only_to_an_entry_that_the_census_holds(web, filling):
+    visits.fill_news(filling)
+    page, link = f"/endpoints/{id_of('news')}", f'href="/servers/{visits.ENTRY}"'
+    assert visits.ENTRY in web.ok(page).text and link not in web.ok(page).text  # as if imported
+    put_entry(filling.db, ServerEntry(visits.ENTRY), "https://registry.test/", visits.ENDS)
+    assert link in web.ok(page).text
