@@ -265,6 +265,7 @@ def test_each_kind_of_event_is_shown_with_its_details(web, filling):
         "remote_moved": ("moved from this remote", "Now athttps://wire.example/v2"),
     }
     assert set(KINDS) - set(expected) == {"state_changed", "revision_changed", "tools_changed"}
+    assert "No longer seen: gone" in card(web, "news", "//main")  # it may only be out of sight
     feed, events = web.ok("/feed.atom").text, web.api("events")["items"]
     assert [event["kind"] for event in events] == list(expected)
     for event in events:

@@ -74,7 +74,7 @@ WORSE = {"from": "works", "to": "fails"}
 ENDS, ENTRY = "2026-12-20T08:00:00.000Z", "example.news/wire"
 NEWS = {
     "clients_changed": WORSE
-    | {"clients": [WORSE | {"client": "vscode", "defects": [FLAW["id"]], "fixed": []}]}
+    | {"clients": [WORSE | {"client": "vscode", "defects": [FLAW["id"]], "fixed": ["gone"]}]}
     | {"defects": [FLAW]},
     "certificate_expiring": {"expires": ENDS, "days_left": 6},
     "hidden_instructions": {"defects": [HIDDEN], "abridged": False},
