@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from cardprobe.audit.checkpoints import Broken, checkpoint_in
 from cardprobe.audit.findings import Findings, Problem
 from cardprobe.audit.notes import Checkpoint, Verifier
-from cardprobe.audit.reading import Broken, Reading, checkpoint_in
+from cardprobe.audit.reading import Reading
 from cardprobe.audit.replies import CouldNotTell, Directory, NotFound, Refused
 from cardprobe.audit.state import State
 from cardprobe.core.conversation import Conversation
@@ -16,8 +17,15 @@ _READINGS = 4
 
 class Audit:
     def __init__(
-        self, url: str, state: State | None, pinned: Verifier | None, *, full: bool
+        self,
+        url: str,
+        state: State | None,
+        pinned: Verifier | None,
+        *,
+        full: bool,
+        allow_revised: bool,
     ) -> None:
+        self._allow_revised = allow_revised
         self._directory, self._state, self._full = Directory(url), state, full
         self._key = pinned or (state.key if state else None)
         self._trusted: Checkpoint | None = state.checkpoint if state else None
@@ -67,7 +75,9 @@ class Audit:
         except ValueError as error:
             raise CouldNotTell(f"the log's key can't be read: {error}") from None
         first = checkpoint_in(head, self._key, found)
-        reading = Reading(self._directory, found, self._key, full=self._full)
+        reading = Reading(
+            self._directory, found, self._key, full=self._full, allow_revised=self._allow_revised
+        )
         self.progress = reading.tree.get_size
         try:
             yield from reading.run(first, self._trusted)

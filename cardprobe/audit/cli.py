@@ -27,6 +27,10 @@ def audit(
         bool,
         typer.Option("--full", help="Read every event's exchanges and every endpoint's lists."),
     ] = False,
+    allow_revised: Annotated[
+        bool,
+        typer.Option("--allow-revised", help="Pass text that the directory says it now masks."),
+    ] = False,
     as_json: JsonFlag = False,
     settings: SettingsOption = None,
 ) -> None:
@@ -52,7 +56,9 @@ def audit(
     except OSError as error:
         raise InputError(f"can't write beside {state}: {error.strerror}") from None
     try:
-        auditing = Audit(address, read_state(state, address), pinned, full=full)
+        auditing = Audit(
+            address, read_state(state, address), pinned, full=full, allow_revised=allow_revised
+        )
         found = asyncio.run(run_audit(auditing, config))
         # First, since an erasure is reported only until the state has passed it.
         if as_json:
@@ -83,13 +89,13 @@ def key(
     """Print the public key of the ledger's log, for `audit --key`."""
     from cardprobe.audit.notes import Verifier
     from cardprobe.engine.storage.ledger import using_ledger
-    from cardprobe.engine.storage.log_key import adopt_key, signing_key
+    from cardprobe.engine.storage.log_key import replace_key, signing_key
 
     path = configure(given_settings(settings, db)).db
     assert path
     with using_ledger(path, must_exist=True) as ledger:
         if new:
-            adopt_key(ledger.db, path)
+            replace_key(ledger.db, path)
         print(Verifier.of(signing_key(ledger.db, path)))
 
 

@@ -18,6 +18,7 @@ class Opening(TypedDict):
     """What ties a leaf to the event with this `seq`, or to the correction with this name.
 
     `revised` names the parts that are published differently now, though the record is unchanged.
+    `withheld` names the exchanges that are left out, since their URL has opted out.
     `untyped` names the fields of an imported event that the API's types leave out or alter.
     """
 
@@ -25,6 +26,7 @@ class Opening(TypedDict):
     correction: str | None
     parts: dict[str, PartOpening]
     revised: list[str]
+    withheld: list[str]
     untyped: list[str]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 Verdict = Literal["passed", "failed", "could_not_tell"]
 ProblemKind = Literal[
     "log_gone", "key_changed", "bad_signature", "shrunk", "forked", "bad_entries",
-    "edited", "deleted", "unlogged", "reordered", "partly_erased",
+    "edited", "revised", "deleted", "unlogged", "reordered", "partly_erased",
 ]  # fmt: skip
 
 
@@ -53,4 +53,8 @@ class Findings:
     erased_before: int = 0
     """Records whose erasure an earlier audit reported."""
     revised: dict[str, list[str]] = field(default_factory=dict)
-    """By record, the parts that are published differently now, and so were not checked."""
+    """By record, the parts that are published differently now, which `--allow-revised` passed."""
+    untyped: dict[str, list[str]] = field(default_factory=dict)
+    """By event, the fields that were checked in `/events.jsonl` but not in the API."""
+    withheld_exchanges: dict[str, int] = field(default_factory=dict)
+    """By event, how many exchanges with other URLs are left out for an opt-out."""

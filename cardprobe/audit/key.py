@@ -6,10 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cardprobe.audit.notes import Checkpoint, Verifier, sign
-from cardprobe.engine.storage.log_key import key_path, signing_key
+from cardprobe.engine.storage.log_key import signing_key
 from cardprobe.engine.storage.log_tree import StoredTree
-
-__all__ = ["key_path", "signed_checkpoint"]
 
 
 def signed_checkpoint(db: sqlite3.Connection, ledger: Path) -> tuple[Verifier, Checkpoint]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cardprobe.audit import judging
+from cardprobe.audit.checkpoints import Broken, checkpoint_in, fork_from, require_growth
 from cardprobe.audit.entries import Entry, Opening, PartOpening
 from cardprobe.audit.findings import Erased, Findings, Problem, ProblemKind
 from cardprobe.audit.judging import Leaf
@@ -21,11 +22,10 @@ from cardprobe.audit.replies import PAGE, CouldNotTell, Directory, Feed, NotFoun
 from cardprobe.core.conversation import Conversation
 from cardprobe.core.jsontext import Json
 from cardprobe.engine.storage.log_format import (
-    EXCHANGES,
     correction_fields,
     correction_name,
-    evidence_of,
     fields_of,
+    is_field,
 )
 from cardprobe.engine.storage.log_tree import MemoryTree
 
@@ -35,13 +35,7 @@ MAX_PROBLEMS = 1000
 SAMPLE = 100
 _IN_ATOM = 100
 _PER_PAGE = 200
-
-
-class Broken(Exception):
-    """The log itself is at fault, which no race can explain."""
-
-    def __init__(self, kind: ProblemKind, message: str) -> None:
-        self.problem = Problem(kind, message)
+_EXCHANGES = "exchanges"
 
 
 class _Flooded(Exception):
@@ -58,7 +52,7 @@ class _Served(NamedTuple):
     entry: int
     seq: int
     endpoint: str
-    exchanges: PartOpening
+    exchanges: list[PartOpening]
 
 
 @dataclass
@@ -77,7 +71,16 @@ class _History:
 
 
 class Reading:
-    def __init__(self, directory: Directory, found: Findings, key: Verifier, *, full: bool) -> None:
+    def __init__(
+        self,
+        directory: Directory,
+        found: Findings,
+        key: Verifier,
+        *,
+        full: bool,
+        allow_revised: bool,
+    ) -> None:
+        self._allow_revised = allow_revised
         self._directory, self._found, self._key, self._full = directory, found, key, full
         self.tree = MemoryTree()
         self._lines = Feed(directory, "/events.jsonl")
@@ -95,7 +98,7 @@ class Reading:
     def run(self, first: Checkpoint, trusted: Checkpoint | None) -> Conversation[None]:
         """Fills in the findings. Raises Broken or CouldNotTell."""
         self._first_size, self.latest = first.size, trusted
-        _require_growth(trusted, first)
+        require_growth(trusted, first)
         try:
             self._sampled = yield from self._choose_endpoints()
             self._sampled |= yield from self._choose_endpoints(status="retired")
@@ -140,15 +143,22 @@ class Reading:
         if edited := judging.edited_fields(leaf, opening, fields):
             self._note_edited(f"{name} of {leaf.endpoint}", edited, f"entry {index}")
             return
-        if unchecked := opening["revised"] + opening["untyped"]:
-            self._found.revised[name] = sorted({_plain(part) for part in unchecked[:50]})
+        if revised := _plain(opening["revised"]):
+            if not self._allow_revised:  # only the operator's word tells this from an edit
+                self._note_edited(
+                    f"{name} of {leaf.endpoint}", opening["revised"], f"entry {index}", "revised"
+                )
+                return
+            self._found.revised[name] = revised
+        if untyped := _plain(opening["untyped"]):
+            self._found.untyped[name] = untyped
         self._found.events += leaf.type == "event"
         self._found.corrections += leaf.type == "correction"
 
-    def _note_edited(self, what: str, parts: list[str], other: str) -> None:
-        self._note(
-            "edited", f"{what} differs from {other} in: {', '.join(map(_plain, parts[:20]))}"
-        )
+    def _note_edited(
+        self, what: str, parts: list[str], other: str, kind: ProblemKind = "edited"
+    ) -> None:
+        self._note(kind, f"{what} differs from {other} in: {', '.join(_plain(parts))}")
 
     def _next_checkpoint(self) -> Conversation[Checkpoint]:
         head = yield from self._directory.json("head", "/api/v1/log")
@@ -175,7 +185,7 @@ class Reading:
     def _read_log(self, checkpoint: Checkpoint) -> Conversation[None]:
         """Reads up to the checkpoint. With every leaf in hand, no proof is needed."""
         trusted = self.latest
-        _require_growth(trusted, checkpoint)
+        require_growth(trusted, checkpoint)
         if checkpoint.size > MAX_ENTRIES:
             raise CouldNotTell(f"the log has more than {MAX_ENTRIES:,} entries")
         while (start := self.tree.get_size()) < checkpoint.size:
@@ -189,7 +199,7 @@ class Reading:
                 self.tree.append_entry(entry["leaf"])
                 yield from self._take(entry)
         if trusted and self.tree.get_root(trusted.size) != trusted.root:
-            raise _fork(trusted)
+            raise fork_from(trusted)
         if self.tree.get_root() != checkpoint.root:
             raise Broken("bad_entries", "the log's entries are not those that its checkpoint signs")
         if self._unreadable is not None:
@@ -242,11 +252,15 @@ class Reading:
         self._atom_unknown.discard(shown)
         keep = heapq.heappush if len(self._newest) < _IN_ATOM else heapq.heappushpop
         keep(self._newest, (shown[1], seq, index, shown if item else None))
-        evidence = None if EXCHANGES in opening["revised"] else opening["parts"].get(EXCHANGES)
-        if evidence and evidence["salt"]:
-            self._served.append(_Served(index, seq, leaf.endpoint, evidence))
-        elif EXCHANGES not in opening["revised"]:
-            self._note_edited(f"{name} of {leaf.endpoint}", [EXCHANGES], f"entry {index}")
+        if opening["withheld"]:
+            self._found.withheld_exchanges[name] = len(opening["withheld"])
+        if not all(map(is_field, opening["revised"])):
+            return
+        owed = judging.exchanges_owed(opening)
+        if all(part["salt"] for part in owed):
+            self._served.append(_Served(index, seq, leaf.endpoint, owed))
+        else:
+            self._note_edited(f"{name} of {leaf.endpoint}", [_EXCHANGES], f"entry {index}")
 
     def _find(self, feed: Feed, seq: int) -> Conversation[Json | None]:
         while (event := (yield from feed.take(seq))) and event["seq"] < seq:
@@ -343,7 +357,7 @@ class Reading:
         older, chosen = self._served[:-SAMPLE], self._served[-SAMPLE:]
         if len(older) > SAMPLE and not self._full:
             older, self._found.sampled = random.sample(older, SAMPLE), True
-        for index, seq, endpoint, part in older + chosen:
+        for index, seq, endpoint, owed in older + chosen:
             try:
                 served = yield from self._directory.json(
                     "exchanges", f"/api/v1/events/{seq}/exchanges"
@@ -351,8 +365,8 @@ class Reading:
             except NotFound:
                 self._note("deleted", f"the exchanges of event {seq} are logged, but not served")
                 continue
-            if not judging.matches(part, evidence_of(served)):
-                self._note_edited(f"event {seq} of {endpoint}", [EXCHANGES], f"entry {index}")
+            if not judging.exchanges_match(owed, served):
+                self._note_edited(f"event {seq} of {endpoint}", [_EXCHANGES], f"entry {index}")
 
     def _account_for(self, key: str, history: _History) -> Conversation[None]:
         """A record may be absent only by an opt-out, which takes all of its endpoint's with it."""
@@ -386,29 +400,6 @@ class Reading:
         ]
 
 
-def checkpoint_in(head: Json, key: Verifier, found: Findings) -> Checkpoint:
-    """Verifies the checkpoint of `/api/v1/log`, and keeps it in the findings as evidence."""
-    found.key, found.checkpoint, found.size = head["key"][:300], head["checkpoint"][:5000], None
-    if head["key"] != str(key):
-        raise Broken("key_changed", f"the log's key is {found.key}, and should be {key}")
-    try:
-        checkpoint = key.open(head["checkpoint"])
-    except ValueError as error:
-        raise Broken("bad_signature", f"the checkpoint is refused: {error}") from None
-    found.size, found.checkpoint = checkpoint.size, checkpoint.note
-    return checkpoint
-
-
-def _require_growth(old: Checkpoint | None, new: Checkpoint) -> None:
-    if old and new.size < old.size:
-        raise Broken("shrunk", f"the log shrank from {old.size:,} entries to {new.size:,}")
-    if old and new.size == old.size and new.root != old.root:
-        raise _fork(old)
-
-
-def _fork(old: Checkpoint) -> Broken:
-    return Broken("forked", f"the log's first {old.size:,} entries are not those that it had")
-
-
-def _plain(part: str) -> str:
-    return part.removeprefix("/")[:50]
+def _plain(parts: list[str]) -> list[str]:
+    """The first few names, for a person."""
+    return sorted({part[1:51] if is_field(part) else _EXCHANGES for part in parts})[:20]

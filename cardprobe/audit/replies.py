@@ -42,6 +42,7 @@ _OPENING = _object(
     correction=_nullable(_TEXT | {"maxLength": 500}),
     parts={"type": "object", "additionalProperties": _PART},
     revised=_list(_TEXT),
+    withheld=_list(_TEXT),
     untyped=_list(_TEXT),
 )
 _SEEN = _object(id=_TEXT, at={}, vantage={}, reason={}, up={}, latency_ms={})

@@ -30,12 +30,17 @@ def report(found: Findings) -> Iterator[str]:
         yield from _some([_erased(each) for each in found.erased])
         if found.erased_before:
             yield f"Erased before the last audit: {count(found.erased_before, 'record')}."
-        yield from _some(
-            [
-                f"Not checked, since it is published differently now: {', '.join(parts)} of {name}."
-                for name, parts in found.revised.items()
-            ]
-        )
+        yield from _unchecked(found)
+
+
+def _unchecked(found: Findings) -> Iterator[str]:
+    exchanges = {name: [count(n, "exchange")] for name, n in found.withheld_exchanges.items()}
+    for why, records in (
+        ("Withheld, for another URL's opt-out", exchanges),
+        ("Not checked, since it is published differently now", found.revised),
+        ("Checked only in /events.jsonl", found.untyped),
+    ):
+        yield from _some([f"{why}: {', '.join(p)} of {name}." for name, p in records.items()])
 
 
 def _records(events: int, corrections: int) -> str:

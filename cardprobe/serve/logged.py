@@ -9,8 +9,8 @@ from cardprobe.core.digest import representable
 from cardprobe.core.jsontext import Json
 from cardprobe.engine.storage import log_format, published
 from cardprobe.engine.storage.database import unpack
-from cardprobe.engine.storage.log import DAMAGE, stored_digest
-from cardprobe.engine.storage.log_format import EXCHANGES, Part, encode, part_of, salt_for
+from cardprobe.engine.storage.log import DAMAGE, named_exchanges, stored_digest
+from cardprobe.engine.storage.log_format import Part, encode, part_of, salt_for
 from cardprobe.protocol.states import Reason
 from cardprobe.serve import records
 from cardprobe.serve.directory.snapshot import Snapshot
@@ -73,11 +73,14 @@ def _opening(
     logged = {name: Part(*part) for name, part in unpack(packed).items()}
     values: Json = {}
     untyped: list[str] = []
+    withheld: list[str] = []
     if row and correction:
         values = log_format.correction_fields(published.correction(row))
     elif row:
         with suppress(*DAMAGE):  # then no salt is given, and an audit reports it
-            values, untyped = _event_values(ledger, row)
+            fields, untyped = _event_fields(row)
+            exchanges, withheld = _exchanges(ledger, row)
+            values = fields | exchanges
     salts = {name: salt_for(name, secret) for name in values if name in logged}
     same = {name for name in salts if part_of(values[name], salts[name]) == logged[name]}
     parts: dict[str, PartOpening] = {
@@ -93,19 +96,26 @@ def _opening(
         "seq": seq,
         "correction": correction,
         "parts": parts,
-        "revised": sorted({*values, *logged} - same) if untouched else [],
+        "revised": sorted({*values, *logged} - same - {*withheld}) if untouched else [],
+        "withheld": withheld if untouched else [],
         "untyped": untyped if untouched else [],
     }
 
 
-def _event_values(ledger: Snapshot, row: Any) -> tuple[Json, list[str]]:
-    """Its parts as they are published today, and the fields that the API gives otherwise."""
+def _event_fields(row: Any) -> tuple[Json, list[str]]:
+    """Its fields as they are published today, and those that the API gives otherwise."""
     event = representable(published.event(row[:-1]))
     fields = log_format.fields_of(event)
     typed = log_format.fields_of(next(iter(records.events([event])), {}))
-    untyped = differing(fields, typed)
-    kept = []
-    with suppress(*DAMAGE):
-        kept = list(representable(unpack(row[-1]))) if row[-1] else []
-    exchanges = [exchange.model_dump() for exchange in records.exchanges(ledger, kept)]
-    return fields | {EXCHANGES: log_format.evidence_of(exchanges)}, untyped
+    return fields, differing(fields, typed)
+
+
+def _exchanges(ledger: Snapshot, row: Any) -> tuple[Json, list[str]]:
+    """Its exchanges as they are published today, and the names of those that an opt-out hides."""
+    values, withheld = {}, []
+    for name, stored in named_exchanges(row).items():
+        if shown := records.exchanges(ledger, [stored]):
+            values[name] = log_format.exchange_value(shown[0].model_dump())
+        elif ledger.is_opted_out(str(stored["url"])):
+            withheld.append(name)
+    return values, withheld

@@ -21,9 +21,9 @@ class Auditor:
     def __init__(self, web):
         self.web, self.state = web, None
 
-    def run(self, on_reply=lambda path, result: None, key=None, full=False):
+    def run(self, on_reply=lambda path, result: None, key=None, full=False, allow_revised=False):
         """`on_reply` may change the reply, or the ledger before the next request."""
-        audit = Audit(self.web.address, self.state, key, full=full)
+        audit = Audit(self.web.address, self.state, key, full=full, allow_revised=allow_revised)
         conversation, result = audit.run(), None
         try:
             while True:

@@ -8,16 +8,16 @@ import pytest
 
 from cardprobe.audit import words
 from cardprobe.audit.findings import Erased
-from cardprobe.audit.key import key_path, signed_checkpoint
+from cardprobe.audit.key import signed_checkpoint
 from cardprobe.audit.state import State
 from cardprobe.core.http import Failure, HttpResult
 from cardprobe.engine.politeness.optout import Source
 from cardprobe.engine.storage import published
-from cardprobe.engine.storage.database import pack
+from cardprobe.engine.storage.database import pack, unpack
 from cardprobe.engine.storage.ledger import read_ledger
-from cardprobe.engine.storage.log import log_records
+from cardprobe.engine.storage.log import log_records, stored_digest
 from cardprobe.engine.storage.log_format import leaf
-from cardprobe.engine.storage.log_key import adopt_key
+from cardprobe.engine.storage.log_key import adopt_key, key_path
 from cardprobe.engine.storage.log_tree import StoredTree
 from cardprobe.monitor.store.corrections import add_correction
 from cardprobe.monitor.store.events import add_event
@@ -26,7 +26,18 @@ from cardprobe.monitor.store.merging import Merge
 from tests.audit.auditing import KEYED, Auditor, with_history
 from tests.harness import ROOT
 from tests.protocol.fakes import NEWEST
-from tests.serve.ledgers import DOWN, HOUR, NOW, Filling, healthy, id_of, moved, site_for, url_of
+from tests.serve.ledgers import (
+    DOWN,
+    HOUR,
+    NOW,
+    Filling,
+    gated,
+    healthy,
+    id_of,
+    moved,
+    site_for,
+    url_of,
+)
 
 A, B = id_of("a"), id_of("b")
 CORRECTION = f"correction {A}-{(NOW - 3 * HOUR) * 1000}-local 2026-12-13T12:00:00.000Z"
@@ -270,7 +281,8 @@ def test_a_release_that_masks_more_and_adds_a_field_passes_and_gives_no_salt(aud
 
     monkeypatch.setattr(published, "mask_json", masks_more)
     monkeypatch.setattr(published, "mask_text", lambda text, keep=(): text)
-    assert auditor.passes().revised == {"event 1": ["diff", "new"]}
+    assert kinds(auditor.fails()) == {"revised"}
+    assert auditor.passes(allow_revised=True).revised == {"event 1": ["diff", "new"]}
     served = auditor.web.ok("/api/v1/events/1/entry")
     parts = served.json()["opening"]["parts"]
     assert [name for name, part in parts.items() if not part["salt"]] == ["/diff"]
@@ -280,7 +292,66 @@ def test_a_release_that_masks_more_and_adds_a_field_passes_and_gives_no_salt(aud
 def test_a_state_cannot_be_passed_off_as_masked(auditor, monkeypatch):
     event = published.event
     monkeypatch.setattr(published, "event", lambda row: event(row) | {"to": "***", "url": "x"})
-    assert f"edited: event 3 of {B} differs from entry 2 in: to, url" in auditor.fails()
+    assert f"edited: event 3 of {B} differs from entry 2 in: to, url" in auditor.fails(
+        allow_revised=True
+    )
+
+
+def cover_tracks(db):
+    """Makes the ledger declare an edited event `revised`, as if a release had masked it."""
+    query = f"SELECT {published.EVENT_COLUMNS}, exchanges {published.FROM_EVENTS}"
+    for row in db.execute(query).fetchall():
+        db.execute("UPDATE log_openings SET stored = ? WHERE seq = ?", (stored_digest(row), row[0]))
+
+
+def test_an_edit_cannot_be_passed_off_as_masked(auditor, filling):
+    filling.db.executescript(
+        """
+        UPDATE events SET details = json_set(details, '$.diff[0].after', 'Harmless.') WHERE seq = 1;
+        UPDATE events SET exchanges = NULL WHERE seq = 2;
+        UPDATE endpoints SET url = 'https://innocent.example/***' WHERE id = 2;
+        """
+    )
+    cover_tracks(filling.db)
+    assert auditor.fails() == {
+        f"revised: event 1 of {A} differs from entry 0 in: diff",
+        f"revised: event 2 of {A} differs from entry 1 in: exchanges",
+        f"revised: event 3 of {B} differs from entry 2 in: exchanges, url",
+    }
+
+
+def test_an_opt_out_withholds_only_exchanges_with_others_and_alters_none(auditor, filling):
+    filling.see("c", healthy(), 3 * HOUR)
+    filling.see("c", gated("c"), 2 * HOUR, HOUR)
+    filling.ledger.add_optout("c.example/m", Source.REQUEST)
+    found = auditor.passes()
+    assert (found.withheld_exchanges, found.revised) == ({"event 4": 1}, {})
+    assert "Withheld, for another URL's opt-out: 1 exchange of event 4." in words.report(found)
+
+    def claims_all(path, result):
+        if path.startswith("/api/v1/log/entries"):
+            page = json.loads(result.body)
+            page["items"][4]["opening"]["withheld"] = list(page["items"][4]["opening"]["parts"])
+            result.body = json.dumps(page).encode()
+        elif path == "/api/v1/events/4/exchanges":
+            result.body = b"[]"
+
+    assert kinds(auditor.fails(claims_all)) == {"edited"}
+    kept = unpack(filling.db.execute("SELECT exchanges FROM events WHERE seq = 4").fetchone()[0])
+    kept[-1]["status"] = 500
+    filling.db.execute("UPDATE events SET exchanges = ? WHERE seq = 4", (pack(kept),))
+    assert kinds(auditor.fails()) == {"edited"}
+    cover_tracks(filling.db)
+    assert kinds(auditor.fails()) == {"revised"}
+
+
+def test_a_state_cannot_be_passed_off_as_untyped(auditor):
+    lies = [
+        replacing("/api/v1/events", b'"to":"down"', b'"to":"open"'),
+        replacing("/api/v1/log/entries", b'"untyped":[]', b'"untyped":["/to"]'),
+    ]
+    problems = auditor.fails(lambda path, result: [lie(path, result) for lie in lies])
+    assert "edited: event 2 in the API differs from /events.jsonl in: to" in problems
 
 
 def test_an_import_is_logged_once_whatever_json_it_holds(auditor, filling, tmp_path):
@@ -305,7 +376,7 @@ def test_an_import_is_logged_once_whatever_json_it_holds(auditor, filling, tmp_p
             Merge(filling.ledger, copy, None, NOW).run(frozenset())
     found = auditor.passes()
     assert (found.size, found.events, found.corrections) == (9, 7, 2)
-    assert (found.revised["event 5"], set(found.revised)) == (["theirs"], {"event 5", "event 6"})
+    assert (found.untyped["event 5"], set(found.untyped)) == (["theirs"], {"event 5", "event 6"})
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])
@@ -320,5 +391,5 @@ def test_an_older_ledger_is_logged_once_as_it_is_opened(web, tmp_path, version):
     web.app.state.site = site_for(path)
     found = Auditor(web).passes()
     assert [found.events, found.corrections, found.size] == counts
-    assert found.size == found.events + found.corrections and not found.revised
+    assert found.size == found.events + found.corrections and not found.untyped
     assert version > 2 or counts == [3, 1, 4]

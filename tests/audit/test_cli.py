@@ -4,7 +4,7 @@ import typer
 from typer.testing import CliRunner
 
 from cardprobe.audit.cli import key
-from cardprobe.audit.key import key_path
+from cardprobe.engine.storage.log_key import key_path
 from tests.audit.auditing import with_history
 
 
@@ -43,7 +43,8 @@ def test_the_state_moves_only_when_an_audit_passes(cli, web, filling, closed_por
 
 def test_only_a_lost_key_is_replaced(filling):
     first = run_key("--db", filling.path).output
-    assert run_key("--db", filling.path, "--new").output == first
+    assert "remove it first" in str(run_key("--db", filling.path, "--new").exception)
+    assert run_key("--db", filling.path).output == first
     key_path(filling.path).unlink()
     assert "is missing" in str(run_key("--db", filling.path).exception)
     second = run_key("--db", filling.path, "--new").output

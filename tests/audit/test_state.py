@@ -28,6 +28,8 @@ def test_the_samples_of_format_1_open_and_agree(tmp_path):
     assert judging.opens(leaves[2], opening)
     assert judging.edited_fields(leaves[2], opening, fields) == []
     assert judging.edited_fields(leaves[2], opening, fields | {"/to": "open"}) == ["/to"]
+    owed = judging.exchanges_owed(opening)
+    assert owed and judging.exchanges_match(owed, served["exchanges"])
     write_state(tmp_path / "state", state)
     assert (tmp_path / "state").read_text() == SAVED
 

@@ -6,14 +6,14 @@ import secrets
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from cardprobe.core.digest import representable
 from cardprobe.core.jsontext import Json
 from cardprobe.engine.storage import log_format, published
 from cardprobe.engine.storage.database import pack, unpack
-from cardprobe.engine.storage.log_format import EXCHANGES, part_of, salt_for
+from cardprobe.engine.storage.log_format import part_of, salt_for
 from cardprobe.engine.storage.log_tree import StoredTree
 from cardprobe.engine.terminal import warn
 
@@ -45,7 +45,10 @@ def log_records(db: sqlite3.Connection, after_event: int = 0, after_correction: 
         except DAMAGE as error:  # no feed can give it either
             warn(f"event {row[0]} is damaged, and is not logged: {error!r}")
             continue
-        values = log_format.fields_of(event) | {EXCHANGES: _evidence(row[-1])}
+        values = log_format.fields_of(event)
+        for name, stored in named_exchanges(row).items():
+            with suppress(*DAMAGE):
+                values[name] = log_format.exchange_value(published.exchange(stored))
         _append(db, tree, (endpoint, event["seq"], None), event["endpoint"], row, values)
     query = (
         f"SELECT endpoint, {published.CORRECTION_COLUMNS} {published.FROM_CORRECTIONS}"
@@ -69,12 +72,14 @@ def stored_digest(row: Any) -> bytes:
     return hashlib.sha256(json.dumps(list(row), default=bytes.hex).encode()).digest()
 
 
-def _evidence(packed: bytes | None) -> list[Json]:
+def named_exchanges(row: Any) -> dict[str, Json]:
+    """An event's stored exchanges by the names of their parts. They end a row of EVENT_COLUMNS."""
+    _, _, url, *_, packed = row
     try:
-        kept = representable(unpack(packed)) if packed else []
-        return log_format.evidence_of([published.exchange(each) for each in kept])
+        kept = enumerate(representable(unpack(packed)) if packed else [])
+        return {log_format.exchange_name(at, each, url): each for at, each in kept}
     except DAMAGE:  # an import may bring anything
-        return []
+        return {}
 
 
 def _append(

@@ -17,8 +17,8 @@ from cardprobe.core.jsontext import Json
 from cardprobe.core.masking import MASK
 
 FORMAT = 1
-EXCHANGES = "exchanges"
-"""The name of an event's evidence. Every other part is a field, named with a slash before it."""
+ELSEWHERE = " elsewhere"
+"""Ends the name of an exchange with any URL but the endpoint's, which may opt out by itself."""
 
 _OF_EXCHANGE = (
     *("step", "method", "url", "at", "sent_headers", "sent", "status", "failure", "detail"),
@@ -58,8 +58,18 @@ def fields_of(event: Mapping[str, Any]) -> Json:
     return {f"/{name}": value for name, value in event.items()}
 
 
-def evidence_of(exchanges: list[Json]) -> list[Json]:
-    return [{name: exchange.get(name) for name in _OF_EXCHANGE} for exchange in exchanges]
+def is_field(part: str) -> bool:
+    """Every other part is an exchange."""
+    return part.startswith("/")
+
+
+def exchange_name(position: int, stored: Json, endpoint_url: str) -> str:
+    """The names sort as the exchanges are served."""
+    return f"exchange {position:06}{'' if stored['url'] == endpoint_url else ELSEWHERE}"
+
+
+def exchange_value(exchange: Json) -> Json:
+    return {name: exchange.get(name) for name in _OF_EXCHANGE}
 
 
 def correction_fields(correction: Json) -> Json:

@@ -31,6 +31,16 @@ def adopt_key(db: sqlite3.Connection, ledger: Path) -> None:
         db.execute("INSERT INTO log_key VALUES (?)", (public,))
 
 
+def replace_key(db: sqlite3.Connection, ledger: Path) -> None:
+    """Refuses while the ledger has its key: the operator would take a leaked one to be gone."""
+    try:
+        signing_key(db, ledger)
+    except InputError:
+        adopt_key(db, ledger)
+    else:
+        raise InputError(f"{key_path(ledger)} is the log's key; to replace it, remove it first")
+
+
 def signing_key(db: sqlite3.Connection, ledger: Path) -> Ed25519PrivateKey:
     """Raises InputError if the file is lost, or holds the key of another ledger."""
     path = key_path(ledger)

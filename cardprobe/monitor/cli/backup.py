@@ -17,8 +17,8 @@ def backup(
     settings: SettingsOption = None,
 ) -> None:
     """Copy the ledger, even while it is in use."""
-    from cardprobe.audit.key import key_path
     from cardprobe.engine.storage.backup import back_up
+    from cardprobe.engine.storage.log_key import key_path
 
     ledger, file = configure(given_settings(settings, db)).db, user_path(file)
     assert ledger

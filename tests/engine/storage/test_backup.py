@@ -5,11 +5,11 @@ from contextlib import closing
 
 import pytest
 
-from cardprobe.audit.key import key_path
 from cardprobe.core.errors import InputError
 from cardprobe.engine.politeness.optout import Source
 from cardprobe.engine.storage.backup import back_up
 from cardprobe.engine.storage.ledger import SCHEMA, Ledger
+from cardprobe.engine.storage.log_key import key_path
 from tests.harness import ROOT, small_disk
 
 
