@@ -1,5 +1,6 @@
 """The ledger: what outlives a run. It holds the opt-outs, the monitor's history and the census."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -48,6 +49,10 @@ def _start_log(db: sqlite3.Connection, path: Path, old_version: int) -> None:
     if old_version < _FIRST_WITH_LOG:
         from cardprobe.engine.storage.log_key import adopt_key  # slow to import, and needed once
 
+        # This release takes these locks only after the upgrade, so a holder is an earlier one.
+        for command in "watch", "harvest":
+            if _lock_path(path, command).exists():  # it would go on storing events unlogged
+                lock_ledger(path, command, ", and must stop before an upgrade").release()
         adopt_key(db, path)
         log_records(db)
 
@@ -75,7 +80,10 @@ class Ledger:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"can't open the ledger {path}: {error.strerror}") from None
-        self.db: sqlite3.Connection = open_database(path, schema)
+        try:
+            self.db: sqlite3.Connection = open_database(path, schema)
+        except InputError as error:
+            self.db = _without_upgrade(path, error)
         self._widen_wildcards()
 
     def optouts(self) -> list[OptOutEntry]:
@@ -131,9 +139,13 @@ def lock_ledger(path: Path, command: str, hint: str = "") -> BaseFileLock:
     """Keeps out a second copy of the command, which would send every request twice."""
     busy = f"another `{command}` is running on {path}{hint}"
     try:
-        return take_lock(Path(f"{path.resolve()}.{command}.lock"), busy)
+        return take_lock(_lock_path(path, command), busy)
     except OSError as error:
         raise InputError(cannot_use(path, error)) from None
+
+
+def _lock_path(path: Path, command: str) -> Path:
+    return Path(f"{path.resolve()}.{command}.lock")
 
 
 def cannot_use(path: Path, error: Exception) -> str:
@@ -147,6 +159,43 @@ def read_ledger(path: Path) -> sqlite3.Connection:
     if not current:
         Ledger(path).close()
     return db
+
+
+def has_log(db: sqlite3.Connection) -> bool:
+    return _version_of(db) >= _FIRST_WITH_LOG
+
+
+def read_as_upgraded(db: sqlite3.Connection) -> bool:
+    """Lets this connection read a version 4 ledger, by empty stand-ins for what version 5 adds.
+
+    Returns False for any other version.
+    """
+    if _version_of(db) != _FIRST_WITH_LOG - 1:
+        return False
+    db.execute("PRAGMA temp_store = MEMORY")
+    for statement in _VERSION_5.split(";\n"):
+        if statement.lstrip().startswith("CREATE TABLE"):
+            db.execute(statement.replace("CREATE", "CREATE TEMP", 1))
+    added = re.findall(r"ALTER TABLE endpoints ADD COLUMN (\w+)", _VERSION_5)
+    nulls = ", ".join(f"NULL AS {column}" for column in added)
+    db.execute(f"CREATE TEMP VIEW endpoints AS SELECT *, {nulls} FROM main.endpoints")
+    db.execute("PRAGMA query_only = ON")
+    return True
+
+
+def _without_upgrade(path: Path, error: InputError) -> sqlite3.Connection:
+    """A ledger that can't be upgraded, such as another user's, is still of use to a reader."""
+    with suppress(InputError, sqlite3.Error):
+        db, _ = open_read_only(path, SCHEMA)
+        if read_as_upgraded(db):
+            warn(f"the ledger is not upgraded, and can only be read: {error}")
+            return db
+        db.close()
+    raise error
+
+
+def _version_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _require(path: Path) -> None:

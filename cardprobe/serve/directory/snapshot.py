@@ -21,7 +21,7 @@ from cardprobe.core.masking import mask_text, mask_url
 from cardprobe.core.urls import readable, target_of
 from cardprobe.engine.storage.database import open_read_only
 from cardprobe.engine.storage.erasure import OPTED_OUT, is_covered, optout_params
-from cardprobe.engine.storage.ledger import SCHEMA
+from cardprobe.engine.storage.ledger import SCHEMA, read_as_upgraded
 from cardprobe.monitor.figures import STALE_MS, first_day_shown
 from cardprobe.monitor.store.crowding import Crowding, crowding_of
 from cardprobe.protocol.states import Reason, State
@@ -131,7 +131,7 @@ def snapshot(
     """Opens the ledger in one read transaction. Unlike `read_ledger`, this never upgrades it."""
     db, current = open_read_only(path, SCHEMA)
     with closing(db):
-        if not current:
+        if not (current or read_as_upgraded(db)):
             raise InputError(f"{path} is empty, or is a ledger of an earlier version")
         db.create_function("folded", 1, _folded, deterministic=True)
         db.create_function("folded_address", 1, _folded_address, deterministic=True)

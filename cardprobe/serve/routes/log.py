@@ -14,7 +14,7 @@ from cardprobe.audit.entries import Entry
 from cardprobe.audit.key import signed_checkpoint
 from cardprobe.core.errors import InputError
 from cardprobe.engine.storage.database import open_read_only
-from cardprobe.engine.storage.ledger import SCHEMA
+from cardprobe.engine.storage.ledger import SCHEMA, has_log
 from cardprobe.engine.storage.log_format import encode
 from cardprobe.engine.storage.log_tree import StoredTree
 from cardprobe.engine.terminal import warn
@@ -140,6 +140,8 @@ def get_event_entry(site: ThisSite, seq: Annotated[int, Path(ge=0, le=MAX_SEQ)])
 
 def _signed(site: Site, db: sqlite3.Connection) -> LogHead:
     assert site.config.db
+    if not has_log(db):
+        raise HTTPException(404, "This directory has no log yet: its ledger is not upgraded.")
     try:
         key, signed = signed_checkpoint(db, site.config.db)
     except InputError as error:
