@@ -20,7 +20,7 @@ x-cardprobe: &cardprobe
 services:
   watch:
     <<: *cardprobe
-    command: [watch, --harvested]
+    command: [watch, --harvested, --wait]
     stop_grace_period: 90s # for the probes under way
 
   harvest:

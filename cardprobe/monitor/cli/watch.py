@@ -24,6 +24,9 @@ def watch(
     harvested: Annotated[
         bool, typer.Option("--harvested", help="Watch the harvest's remotes, and follow them.")
     ] = False,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="With --harvested, wait for the first harvest.")
+    ] = False,
     tier: Annotated[
         str | None,
         typer.Option(metavar="5|15|30", help="Minutes between probes of FILE's. New ones get 30."),
@@ -92,7 +95,7 @@ def watch(
     if add or drop:
         if file is None and not harvested:
             raise InputError(f"--{'add' if add else 'drop'} needs a FILE or --harvested")
-        if vantage is not None or alerting or (drop and tier):
+        if vantage is not None or alerting or wait or (drop and tier):
             raise InputError("--add takes only --tier, and --drop no other option")
         edit_the_list(config, file, tier, harvested=harvested, drop=drop)
         return
@@ -101,7 +104,7 @@ def watch(
 
     launcher = Launcher(project_settings(given))
     arguments = {"endpoints": file, "tier": tier, "once": once, "vantage": vantage, "json": as_json}
-    arguments["harvested"] = harvested
+    arguments |= {"harvested": harvested, "wait": wait}
     raise typer.Exit(launcher.run(partial(launcher.crawl, "watch", config=config, **arguments)))
 
 

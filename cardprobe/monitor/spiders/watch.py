@@ -27,7 +27,7 @@ harvest_events = object()
 
 class WatchSpider(ProbingSpider):
     name = "watch"
-    arguments = ("endpoints", "harvested", "tier", "once", "vantage", "json")
+    arguments = ("endpoints", "harvested", "wait", "tier", "once", "vantage", "json")
     custom_settings = ProbingSpider.custom_settings | {
         "EXTENSIONS": {
             "cardprobe.engine.crawl.progress.Progress": 100,
@@ -38,9 +38,9 @@ class WatchSpider(ProbingSpider):
     }
 
     def prepare(self, **arguments: Any) -> None:
-        self.once, self.as_json, harvested = (
+        self.once, self.as_json, harvested, wait = (
             parse_value(name, str(arguments.get(name, False)), values.switch)
-            for name in ("once", "json", "harvested")
+            for name in ("once", "json", "harvested", "wait")
         )
         source, tier, vantage = map(arguments.get, ("endpoints", "tier", "vantage"))
         tier = parse_tier(tier)
@@ -54,7 +54,9 @@ class WatchSpider(ProbingSpider):
         vantage = None if vantage is None else check_name(vantage)
         endpoints = read_endpoints(user_path(source)) if source else {}
         follows = harvested and not self.once
-        if harvested and self.once:
+        if wait and not follows:
+            raise InputError("--wait goes with --harvested, and not with --once")
+        if harvested and not wait:
             require_harvest(self.ledger_path)
         nothing = InputError(f"{self.ledger_path} has nothing to watch; give a FILE of URLs")
         if not (endpoints or follows or self.ledger_path.exists()):

@@ -35,7 +35,10 @@ def test_a_running_watch_follows_each_harvest(cli, bed):
     same, deleted, old, new = cli.hosts("h", 4, *modern_server())
     old, new = f"{old}?api_key={KEY}", f"{new}?api_key={KEY}"
     bed.add({"url": HOOK, "routes": [{"status": 204}]})
-    watching = cli.start("watch", "--harvested", "--tier", "15", "--json", webhook_url=HOOK)
+    cli.run("watch", "--harvested").refused("run `cardprobe harvest` first")
+    watching = cli.start(
+        "watch", "--harvested", "--wait", "--tier", "15", "--json", webhook_url=HOOK
+    )
     wait_until(lambda: "Waiting for `cardprobe harvest`" in watching.err)
     for name, url in {"same": same, "deleted": deleted, "moved": old}.items():
         bed.registry.add(f"test.a/{name}", remotes=[url])
