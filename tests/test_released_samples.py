@@ -6,12 +6,15 @@ from contextlib import closing
 
 import pytest
 
+from cardprobe.alerts.store import backlog
 from cardprobe.census.store.preflight_files import read_replays
 from cardprobe.core.text import epoch_of
 from cardprobe.engine.config import Config
 from cardprobe.engine.storage.ledger import SCHEMA, Ledger
+from cardprobe.engine.storage.log_key import adopt_key
 from cardprobe.monitor.store.watchlist import Watchlist
 from cardprobe.serve.site import Site
+from tests.audit.auditing import Auditor
 from tests.harness import ROOT, lines
 from tests.serve.ledgers import serving
 
@@ -72,6 +75,17 @@ def test_a_version_2_ledger_opens_whole(tmp_path):
             assert (again["decision"], harvested(again)) == (saved["decision"], harvested(saved))
         for item in listed.values():
             web.ok(f"/endpoints/{item['id']}")
+
+
+def test_a_version_5_ledger_keeps_its_log_its_alerts_and_its_retirements(tmp_path):
+    with closing(Ledger(path := copy_of(5, tmp_path))) as ledger:
+        adopt_key(ledger.db, path)  # the sample's own key is not kept
+        assert (backlog(ledger.db).pending, backlog(ledger.db).failing) == (3, 1)
+    with serving(Site(Config(db=path), clock=lambda: 1798564900)) as web:
+        assert web.api("log")["root"] == "6XulcIGCroONwSCYm9Yu24cQEzRY2HjCv0Zl8KP9ZPc="
+        found = Auditor(web).passes(full=True)
+        assert (found.events, found.corrections, len(found.erased)) == (3, 1, 1)
+        assert (web.names(status="retired"), web.names(up="false")) == (["gone"], ["dies"])
 
 
 def test_saved_decisions_replay():
