@@ -17,6 +17,7 @@ from cardprobe.monitor.schedule import TICK, parse_tier, turn_of
 from cardprobe.monitor.spiders.probing import ProbingSpider
 from cardprobe.monitor.store.editing import add_to_list, warn_of_crowding
 from cardprobe.monitor.store.following import Follower, take_unreported
+from cardprobe.monitor.store.last_probe import note_probe
 from cardprobe.monitor.store.retirement import count_retired
 from cardprobe.monitor.store.sources import read_endpoints, require_harvest
 from cardprobe.monitor.store.vantages import check_name
@@ -81,6 +82,7 @@ class WatchSpider(ProbingSpider):
         if line := super().record(outcome):
             turn = turn_of(line["exchanges"], job.host, job.began, self.config.host_delay)
             self.watchlist.note_turn(job.id, turn)
+            note_probe(self.ledger.db, time.time())
         return line
 
     def _describe_list(self, added: int, hosts: Collection[str]) -> None:
