@@ -88,7 +88,7 @@ WITH hidden AS ({OPTED_OUT}), listed AS NOT MATERIALIZED (
 
 # A search or a sort masks every row.
 _REMEMBERED = 200_000
-_mask_url = lru_cache(_REMEMBERED)(mask_url)
+masked_url = lru_cache(_REMEMBERED)(mask_url)
 _mask_name = lru_cache(_REMEMBERED)(lambda name: name and mask_text(str(name)))
 _folded = lru_cache(_REMEMBERED)(lambda text: folded(str(text or "")))
 _folded_address = lru_cache(_REMEMBERED)(lambda text: folded(readable(str(text))))
@@ -135,7 +135,7 @@ def snapshot(
             raise InputError(f"{path} is empty, or is a ledger of an earlier version")
         db.create_function("folded", 1, _folded, deterministic=True)
         db.create_function("folded_address", 1, _folded_address, deterministic=True)
-        db.create_function("mask_url", 1, _mask_url, deterministic=True)
+        db.create_function("mask_url", 1, masked_url, deterministic=True)
         db.create_function("mask_name", 1, _mask_name, deterministic=True)
         db.execute("BEGIN")
         db.execute("SELECT 1 FROM optouts LIMIT 1")  # the snapshot begins here, before the clock

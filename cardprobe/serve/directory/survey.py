@@ -4,10 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
-from cardprobe.core.masking import mask_url
-from cardprobe.serve.directory.snapshot import Snapshot, Status
+from cardprobe.serve.directory.snapshot import Snapshot, Status, masked_url
 
 _IS_DUE = "tier AND due <= :now / 1000.0"
 _COLUMNS = ("status", "public_id", "never_shown_url", "at", "up", "latency_ms")
@@ -17,7 +15,6 @@ _QUERY = (
     f" {', '.join(f'json_group_array({column})' for column in _COLUMNS)} FROM listed"
     " WHERE retired_at IS NULL"
 )
-_mask_url = lru_cache(200_000)(mask_url)
 
 
 @dataclass(frozen=True)
@@ -40,9 +37,9 @@ def survey(ledger: Snapshot) -> Survey:
         due=due,
         overdue_seconds=ledger.now / 1000 - oldest if oldest else 0.0,
         latest_probes=(
-            (key, _mask_url(url), at, None, None)
+            (key, masked_url(url), at, None, None)
             if status == stale
-            else (key, _mask_url(url), at, up, latency)
+            else (key, masked_url(url), at, up, latency)
             for status, key, url, at, up, latency in zip(statuses, *columns, strict=True)
             if at is not None
         ),
