@@ -31,7 +31,7 @@ def event(row: Any) -> Json:
         "kind": kind,
         "url": mask_url(url),
         "at": timestamp(at / 1000),
-        "id": f"{endpoint}-{at}-{kind}",
+        "id": event_id(endpoint, at, kind),
         "seq": seq,
         "endpoint": endpoint,
         "vantage": vantage,
@@ -56,6 +56,10 @@ def correction(row: Any) -> Json:
             "latency_ms": latency_ms,
         },
     }
+
+
+def event_id(endpoint: str, at: int, kind: str) -> str:
+    return f"{endpoint}-{at}-{kind}"
 
 
 def observation_id(endpoint: str, at: int, vantage: str) -> str:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from cardprobe.core.text import printable
 from cardprobe.serve import logged, plots, records, words
 from cardprobe.serve.census import answers
-from cardprobe.serve.directory import events, history, listings
+from cardprobe.serve.directory import events, listings
 from cardprobe.serve.directory.snapshot import Status
 from cardprobe.serve.models import Listing, OptedOut
 from cardprobe.serve.queries import PageNumber, PageSearch
@@ -80,8 +80,8 @@ def endpoint(request: Request, site: ThisSite, key: str) -> Response:
             servers=answers.listing_endpoint(site, ledger, key),
             by_probe=plots.by_probe(seen, ledger.now),
             by_day=plots.by_day(shown.strip),
-            events=shown_events(ledger, history.newest(ledger, row, _EVENTS_SHOWN), evidence=True),
-            older=history.ids(ledger, row, _OLD_LINKS_KEPT, _EVENTS_SHOWN),
+            events=shown_events(ledger, events.newest(ledger, _EVENTS_SHOWN, key), evidence=True),
+            older=events.ids(ledger, row, _OLD_LINKS_KEPT, _EVENTS_SHOWN),
             observations=[records.observation(row, each) for each in seen[:_OBSERVATIONS_SHOWN]],
             corrections=list(records.corrections(ledger, row)),
         )
@@ -93,8 +93,8 @@ def endpoint_events(site: ThisSite, key: str, asked: Annotated[PageNumber, Query
         row = records.row_of(ledger, key)
         if isinstance(shown := records.listing(ledger, row, site.config.host_delay), OptedOut):
             return page(site, "opted_out.html", endpoint=shown)
-        skipped, total = (asked.page - 1) * _EVENTS_SHOWN, history.count(ledger, row)
-        lines = history.newest(ledger, row, _EVENTS_SHOWN, skipped)
+        skipped, total = (asked.page - 1) * _EVENTS_SHOWN, events.count(ledger, row)
+        lines = events.newest(ledger, _EVENTS_SHOWN, key, skipped)
         return page(
             site,
             "events/history.html",
@@ -110,7 +110,7 @@ def endpoint_events(site: ThisSite, key: str, asked: Annotated[PageNumber, Query
 @router.get("/events/{event_id}")
 def event(site: ThisSite, event_id: str) -> Response:
     with site.reading() as ledger:
-        if not (found := shown_events(ledger, history.with_id(ledger, event_id), evidence=True)):
+        if not (found := shown_events(ledger, events.with_id(ledger, event_id), evidence=True)):
             raise HTTPException(404, _NO_EVENT)
         row = records.row_of(ledger, found[0].event["endpoint"])
         now = records.listing(ledger, row, site.config.host_delay)
