@@ -30,10 +30,6 @@ class Certificates:
     def authority_pem(self) -> bytes:
         return self._authority.cert_pem.bytes()
 
-    def set_start_date(self, valid_from: datetime | None) -> None:
-        """Dates the named hosts' certificates anew. A future date plays a client's slow clock."""
-        self.set_validity(valid_from, None)
-
     def set_validity(self, valid_from: datetime | None, valid_until: datetime | None) -> None:
         """Gives every named host a new certificate. None stands for the far past or future."""
         self._valid_from, self._valid_until = valid_from, valid_until

@@ -184,10 +184,10 @@ def test_what_answers_for_everyone_is_not_the_hosts(
 
 def test_a_wrong_clock_kills_no_study(bed, cli, probe):
     urls = bed.hosts("up", 10, *HEALTHY)
-    bed.certificates.set_start_date(datetime.now(UTC) + timedelta(days=1))
+    bed.certificates.set_validity(datetime.now(UTC) + timedelta(days=1), None)
     stopped = probe("initialize", urls).expect(3)
     assert "clock" in stopped.out + stopped.err
-    bed.certificates.set_start_date(None)
+    bed.certificates.set_validity(None, None)
     probe("initialize", urls).expect(0)
     assert readings(cli, "initialize") == read_as("SPEAKS", urls)
 
