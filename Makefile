@@ -55,35 +55,14 @@ interop: $(READY) .interop/mcp-1.30.0/.installed .interop/mcp-1.12.4/.installed 
 bench: $(READY)
 	$(BIN)/python tests/bench/race.py $(ARGS)
 
-bench-web: $(READY)
-	$(BIN)/python tests/bench/web.py $(ARGS)
-
-bench-scale: $(READY)
-	$(BIN)/python tests/bench/scale.py $(ARGS)
-
-bench-watch: $(READY)
-	$(BIN)/python tests/bench/watch.py $(ARGS)
-
-bench-pages: $(READY)
-	$(BIN)/python tests/bench/pages.py $(ARGS)
+bench-web bench-scale bench-watch bench-pages bench-harvest bench-log bench-following bench-load: bench-%: $(READY)
+	$(BIN)/python tests/bench/$*.py $(ARGS)
 
 bench-search: $(READY)
 	$(BIN)/python tests/bench/census.py $(ARGS)
 
 bench-registry: $(READY)
 	$(BIN)/python tests/bench/team_registry.py $(ARGS)
-
-bench-harvest: $(READY)
-	$(BIN)/python tests/bench/harvest.py $(ARGS)
-
-bench-log: $(READY)
-	$(BIN)/python tests/bench/log.py $(ARGS)
-
-bench-following: $(READY)
-	$(BIN)/python tests/bench/following.py $(ARGS)
-
-bench-load: $(READY)
-	$(BIN)/python tests/bench/load.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
